@@ -159,6 +159,7 @@ impl Group {
         let rooms = saved.slot * launch.dispatch.waves_per_group()..;
         for ((room, wave), saved) in rooms.zip(&mut group.waves).zip(saved.waves) {
             (wave.room, wave.control, wave.scc) = (room, saved.control, saved.scc);
+            wave.written_rows = u64::MAX;
             copy(&mut wave.scalar[..SCALARS], &saved.scalars)?;
             let rows = wave.rows_mut(Reg(0), launch.dispatch.layout.total.into());
             copy(rows.as_flattened_mut(), &saved.vectors)?;

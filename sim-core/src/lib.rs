@@ -25,7 +25,7 @@ mod timing;
 mod trap;
 mod wave;
 
-pub use cycle::{CycleEngine, LaunchId, TimedLaunch};
+pub use cycle::{CycleEngine, CycleHelper, LaunchId, TimedLaunch};
 pub use dispatch::{ComputeState, Dispatch, DispatchError, Grant, Occupancy, Packet, ScratchRing};
 pub use fault::{Fault, FaultKind};
 pub use functional::FunctionalLaunch;

@@ -65,7 +65,7 @@ impl Engine {
     fn parts(&mut self) -> (&Launch, &mut Worker) {
         match self {
             Self::Functional(turns) => turns.parts(),
-            Self::Cycle(engine, id) => engine.parts(*id),
+            Self::Cycle(engine, _) => engine.parts(),
         }
     }
 

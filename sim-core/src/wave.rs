@@ -26,6 +26,12 @@ impl Reg {
         Self(self.0 + offset as u16)
     }
 
+    /// Its place in a set of rows. The last bit stands for all later ones too.
+    #[inline(always)]
+    pub fn bit(self) -> u64 {
+        1 << self.0.min(63)
+    }
+
     #[inline(always)]
     fn range(self, count: usize) -> std::ops::Range<usize> {
         usize::from(self.0)..usize::from(self.0) + count
@@ -213,13 +219,16 @@ pub struct Wave {
     pub(crate) layout: RegisterLayout,
     pub(crate) control: Control,
     pub(crate) room: u32,
+    /// The [bits](Reg::bit) of the rows that may have been written since it started.
+    pub(crate) written_rows: u64,
 }
 
 impl Wave {
     pub(crate) fn new(layout: RegisterLayout) -> Self {
         let rows = layout.total + RegisterLayout::TEMPORARIES;
         let vector = bytemuck::zeroed_slice_box(rows.into());
-        Self { vector, scalar: [0; _], scc: false, layout, control: Control::default(), room: 0 }
+        let (control, written_rows) = (Control::default(), u64::MAX);
+        Self { vector, scalar: [0; _], scc: false, layout, control, room: 0, written_rows }
     }
 
     /// Which wave this is.

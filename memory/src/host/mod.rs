@@ -16,6 +16,24 @@ pub use backing::Backing;
 pub use vectors::{Portable, Scalar, Vectors};
 pub use window::{Reach, Window};
 
+/// A bit for each of the values that equals `wanted`. Compilers do not find the host's way to it.
+#[inline(always)]
+pub(crate) fn matches(values: &[u32; 16], wanted: u32) -> u32 {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has SSE2.
+    unsafe {
+        use std::arch::x86_64::*;
+        let ([a, b, c, d], wanted): ([__m128i; 4], _) =
+            (bytemuck::must_cast(*values), _mm_set1_epi32(wanted as i32));
+        let pair = |low, high| {
+            _mm_packs_epi32(_mm_cmpeq_epi32(low, wanted), _mm_cmpeq_epi32(high, wanted))
+        };
+        _mm_movemask_epi8(_mm_packs_epi16(pair(a, b), pair(c, d))) as u32
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    (0..).zip(values).map(|(place, &value)| u32::from(value == wanted) << place).sum()
+}
+
 /// Asks the host to bring a value into its caches, so that its misses overlap with other work.
 #[inline(always)]
 pub fn prefetch<T: ?Sized>(value: &T) {

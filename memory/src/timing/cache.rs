@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::Indexing;
+use crate::host::matches;
 use crate::{lanes_of, prefetch};
 
 pub(super) const WAYS: u64 = 16;
@@ -33,11 +34,8 @@ struct Set {
 impl Set {
     #[inline(always)]
     fn find(&self, tag: u32) -> Option<usize> {
-        let mut found = 0;
-        for way in 0..WAYS as usize {
-            found |= u32::from(self.tags[way] == tag).wrapping_neg() & (WAYS as u32 + way as u32);
-        }
-        (found != 0).then_some(found as usize % WAYS as usize)
+        let found = matches(&self.tags, tag);
+        (found != 0).then_some(found.trailing_zeros() as usize % WAYS as usize)
     }
 
     #[inline(always)]
@@ -74,7 +72,9 @@ impl Line<'_> {
     pub fn arrive_at(&mut self, cycle: u64) -> u64 {
         let narrow = |cycles: u64| cycles.min(u16::MAX.into()) as u16;
         let later = narrow(cycle.saturating_sub(self.set.latest));
-        self.set.leads = self.set.leads.map(|lead| lead.saturating_add(later));
+        for lead in &mut self.set.leads {
+            *lead = lead.saturating_add(later);
+        }
         self.set.latest = self.set.latest.max(cycle);
         self.set.leads[self.way] = narrow(self.set.latest - cycle);
         cycle
@@ -111,6 +111,11 @@ impl Cache {
     }
 
     #[inline(always)]
+    pub fn prefetch_all(&self) {
+        prefetch(&self.words[self.first..][..self.sets.min(64) as usize * SET_WORDS]);
+    }
+
+    #[inline(always)]
     pub fn set_of(&self, line: u64, indexing: Indexing) -> u64 {
         match indexing {
             Indexing::Even => spread(line, self.sets()),
@@ -139,6 +144,24 @@ impl Cache {
             set.touch(way);
         }
         Line { was_held: found.is_some(), written_back, set, way }
+    }
+
+    /// The same for a read in a cache that mostly holds one line in a set, or few.
+    #[inline(always)]
+    pub fn hold_again(&mut self, line: u64) -> Line<'_> {
+        let number = spread(line, self.sets);
+        let set = set_in(&mut self.words, self.first, number);
+        let way = (set.order ^ FIRST_ORDER) as usize % WAYS as usize;
+        if set.tags[way] != tag(line) {
+            return self.hold_rarely(number, line);
+        }
+        let set = set_in(&mut self.words, self.first, number);
+        Line { was_held: true, written_back: None, set, way }
+    }
+
+    #[inline(never)]
+    fn hold_rarely(&mut self, set: u64, line: u64) -> Line<'_> {
+        self.hold(set, line, false, false)
     }
 
     /// Drops a line unless it is dirty, and says whether it did.
@@ -200,23 +223,38 @@ fn scatter(number: u64, places: u64) -> u64 {
     ((mixed >> 32) * places) >> 32
 }
 
-/// The pages whose translations a unit holds, the most recently used first.
+/// The pages whose translations a unit holds. The one that was used longest ago is replaced.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Translations(Vec<u64>);
+pub(super) struct Translations {
+    /// Each with the count of its last use.
+    pages: Vec<(u64, u64)>,
+    uses: u64,
+    /// By a page's low bits, where it may be.
+    guesses: [u16; 32],
+}
 
 impl Translations {
     /// Says whether the page was held.
     #[inline(always)]
     pub fn hold(&mut self, page: u64, most: u32) -> bool {
-        let found = self.0.iter().position(|&held| held == page);
-        if found != Some(0) {
-            self.0.truncate(most as usize - usize::from(found.is_none()));
-            if found.is_none() {
-                self.0.push(page);
-            }
-            let last = found.unwrap_or(self.0.len() - 1);
-            self.0.copy_within(..last, 1);
-            self.0[0] = page;
+        self.uses += 1;
+        match self.pages.get_mut(usize::from(self.guesses[page as usize % 32])) {
+            Some((held, used)) if *held == page => *used = self.uses,
+            _ => return self.search(page, most as usize),
+        }
+        true
+    }
+
+    #[inline(never)]
+    fn search(&mut self, page: u64, most: usize) -> bool {
+        let found = self.pages.iter().position(|&(held, _)| held == page);
+        if found.is_none() && self.pages.len() < most {
+            self.pages.push((page, 0));
+        }
+        let oldest = || (0..self.pages.len()).min_by_key(|&place| self.pages[place].1);
+        if let Some(place) = found.or_else(oldest) {
+            self.pages[place] = (page, self.uses);
+            self.guesses[page as usize % 32] = place as u16;
         }
         found.is_some()
     }

@@ -4,7 +4,9 @@
 //! the same one. Lanes that are taken together collide in the banks of the tags and of the data.
 //! These rules follow the strided loads that gpu-benches measured on an MI210.
 
-use super::Lanes;
+use std::ops::Range;
+
+use super::{Kind, Lanes};
 use crate::{LANES, lanes_of};
 
 /// An L1's tags are in this many banks, by the low bits of a line's number.
@@ -21,15 +23,16 @@ pub(super) struct Coalesced<'a> {
 impl<'a> Coalesced<'a> {
     #[inline(always)]
     pub fn new(lanes: Lanes<'a>) -> Self {
-        let ramp: [u32; ROW] = std::array::from_fn(|lane| lane as u32 * lanes.bytes);
-        let is_run = std::array::from_fn(|row| {
-            let offsets: &[u32; ROW] = &lanes.offsets.as_chunks().0[row];
-            let off_run = (0..ROW)
-                .fold(0, |off, lane| off | offsets[lane].wrapping_sub(ramp[lane]) ^ offsets[0]);
-            off_run == 0
+        let mut is_run = [false; LANES / ROW];
+        for (row, offsets) in lanes.offsets.as_chunks::<ROW>().0.iter().enumerate() {
+            let mut off_run = 0;
+            for (lane, offset) in (0..).zip(offsets) {
+                off_run |= offset.wrapping_sub(lane * lanes.bytes) ^ offsets[0];
+            }
+            is_run[row] = off_run == 0
                 && offsets[0] < offsets[ROW - 1]
-                && (lanes.active >> (ROW * row)) as u16 == u16::MAX
-        });
+                && (lanes.active >> (ROW * row)) as u16 == u16::MAX;
+        }
         Self { lanes, is_run }
     }
 
@@ -88,12 +91,20 @@ impl<'a> Coalesced<'a> {
         total.max(1)
     }
 
-    /// Visits the blocks of `1 << shift` bytes that the access touches, each with the lanes that
-    /// may be in it. Neighbouring lanes share a visit, and others do not.
+    /// Visits the blocks of `1 << shift` bytes that the access touches, in runs, each with the lanes
+    /// that may be in it. Neighbouring lanes share a block's visit, and others do not.
     #[inline(always)]
-    pub fn for_blocks(&self, shift: u32, mut visit: impl FnMut(u64, u64)) {
-        let Lanes { base, offsets, mut active, bytes, .. } = self.lanes;
+    pub fn for_runs(&self, shift: u32, mut visit: impl FnMut(Range<u64>, u64)) {
+        let Lanes { base, offsets, mut active, bytes, kind } = self.lanes;
         let address = |lane: usize| base.wrapping_add(offsets[lane % LANES].into());
+        let last_block = |address: u64| address.wrapping_add(u64::from(bytes) - 1) >> shift;
+        let follows = |row: usize| {
+            self.is_run[row]
+                && address(ROW * row) == address(0) + (ROW * row) as u64 * u64::from(bytes)
+        };
+        if kind != Kind::Atomic && (0..LANES / ROW).all(follows) {
+            return visit(address(0) >> shift..last_block(address(LANES - 1)) + 1, active);
+        }
         let mut latest = u64::MAX;
         while active != 0 {
             let lane = active.trailing_zeros() as usize % LANES;
@@ -107,11 +118,11 @@ impl<'a> Coalesced<'a> {
                     end = end.max(address(lane));
                 }
             }
-            let last = (end + u64::from(bytes) - 1) >> shift;
-            for block in first + u64::from(first == latest)..last + 1 {
-                visit(block, together);
+            let blocks = first + u64::from(first == latest)..last_block(end) + 1;
+            (active, latest) = (active & !together, blocks.end - 1);
+            if !blocks.is_empty() {
+                visit(blocks, together);
             }
-            (active, latest) = (active & !together, last);
         }
     }
 

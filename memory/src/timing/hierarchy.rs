@@ -1,9 +1,10 @@
 //! The caches that are near a compute unit, and the way of an access through them.
 
 use super::cache::{Cache, Translations, spread};
-use super::coalesce::{Coalesced, TAG_BANKS};
+use super::coalesce::TAG_BANKS;
+use super::record::{Part, Vector, block_shift};
 use super::shared::{BLOCK_BYTES, Request, Shared};
-use super::{Indexing, Kind, Lanes, LdsPatterns, MemorySystem, Traffic};
+use super::{Kind, Lanes, LdsCycles, LdsPatterns, MemorySystem, Recorder, Traffic};
 
 /// Code is looked up by its virtual address. This keeps it apart from physical ones in the L2.
 const CODE_SPACE: u64 = 1 << 36;
@@ -28,6 +29,16 @@ pub struct Reuse {
     pub streams: bool,
 }
 
+/// What the parts of an instruction's access add up to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Served {
+    /// When the last part that went to memory completes.
+    pub done: Option<u64>,
+    /// For how long the others keep the LDS.
+    pub lds: LdsCycles,
+}
+
 /// A compute unit's way to memory.
 #[derive(Clone, Debug)]
 struct VectorCache {
@@ -50,8 +61,6 @@ pub struct Hierarchy {
     scalar_caches: Vec<Cache>,
     instruction_caches: Vec<Cache>,
     shared: Shared,
-    /// Room for the blocks of one access, each with its lanes.
-    blocks: Vec<(u64, u64)>,
     /// What is known of accesses to the LDS.
     pub lds_patterns: LdsPatterns,
     /// What has happened so far.
@@ -80,7 +89,6 @@ impl Hierarchy {
             scalar_caches: caches(system.scalar_bytes),
             instruction_caches: caches(system.instruction_bytes),
             shared: Shared::new(&system),
-            blocks: Vec::new(),
             lds_patterns: LdsPatterns::default(),
             traffic: Traffic::default(),
             system,
@@ -105,20 +113,16 @@ impl Hierarchy {
     }
 
     /// The cycle at which the line of code at `pc` is there.
+    #[inline]
     pub fn fetch(&mut self, pc: u32, at: Moment) -> u64 {
         let cache = &mut self.instruction_caches[self.neighbourhoods[at.unit as usize] as usize];
         let line = u64::from(pc / BLOCK_BYTES);
-        let mut held = cache.hold(cache.set_of(line, Indexing::Even), line, false, false);
+        let mut held = cache.hold_again(line);
         let traffic = &mut self.traffic;
         *if held.was_held { &mut traffic.fetch_hits } else { &mut traffic.fetch_misses } += 1;
         if !held.was_held {
             let read = Request::Read { bytes: BLOCK_BYTES };
-            held.arrive_at(self.shared.serve(
-                read,
-                (CODE_SPACE + u64::from(pc), false),
-                at,
-                traffic,
-            ));
+            held.arrive_at(self.shared.serve_rarely(read, CODE_SPACE + u64::from(pc), at, traffic));
         }
         at.cycle.max(self.shared.no_later_than_a_miss(held.ready(), at.cycle))
     }
@@ -138,7 +142,7 @@ impl Hierarchy {
         let mut done = at.cycle + u64::from(self.system.scalar_latency);
         let block = u64::from(BLOCK_BYTES);
         for line in address / block..=(address + u64::from(bytes) - 1) / block {
-            let mut held = cache.hold(cache.set_of(line, Indexing::Even), line, false, false);
+            let mut held = cache.hold_again(line);
             let hits = held.was_held && !reuse.skips_l1 && kind != Kind::Atomic;
             *if hits { &mut traffic.scalar_hits } else { &mut traffic.scalar_misses } += 1;
             if !hits {
@@ -146,7 +150,7 @@ impl Hierarchy {
                     Kind::Atomic => Request::Atomic { depth: 1 },
                     Kind::Load | Kind::Store => Request::Read { bytes: BLOCK_BYTES },
                 };
-                held.arrive_at(self.shared.serve(request, (line * block, false), at, traffic));
+                held.arrive_at(self.shared.serve_rarely(request, line * block, at, traffic));
             }
             done = done.max(self.shared.no_later_than_a_miss(held.ready(), at.cycle));
         }
@@ -161,64 +165,120 @@ impl Hierarchy {
     }
 
     /// The cycle at which a vector access to physical addresses completes.
-    #[inline(always)]
     pub fn vector(&mut self, lanes: Lanes, reuse: Reuse, at: Moment) -> u64 {
-        let (Lanes { active, bytes, kind, .. }, access) = (lanes, Coalesced::new(lanes));
+        let mut words = Vec::new();
+        let mut recorder = Recorder::new(&mut words);
+        recorder.vector(lanes, self.system.l1_line);
+        recorder.finish();
+        self.serve(&mut &words[..], reuse, at).done.unwrap_or(at.cycle)
+    }
+
+    /// Has the host fetch the tags of a unit's L1.
+    #[inline(always)]
+    pub fn expect_unit(&self, unit: u32) {
+        self.l1s[unit as usize].tags.prefetch_all();
+    }
+
+    /// Has the host fetch what the L2 will look at, if a unit sends the record that `words` start with.
+    #[inline(always)]
+    pub fn expect(&mut self, mut words: &[u64], unit: u32) {
+        if let (Part::Vector(access), _) = Part::take(&mut words) {
+            self.expect_blocks(&access, unit);
+        }
+    }
+
+    #[inline(always)]
+    fn expect_blocks(&mut self, access: &Vector, unit: u32) {
+        if access.kind != Kind::Load || self.l1s[unit as usize].has_just_missed {
+            let shift = block_shift(access.kind, self.system.l1_line);
+            access.for_blocks(
+                #[inline(always)]
+                |block, _| self.shared.expect(block << shift, unit),
+            );
+        }
+    }
+
+    /// Takes the first of a [`Recorder`]'s records off `words`, and sends its parts on their way.
+    #[inline(always)]
+    pub fn serve(&mut self, words: &mut &[u64], reuse: Reuse, at: Moment) -> Served {
+        let mut served = Served::default();
+        loop {
+            let (part, is_last) = Part::take(words);
+            match part {
+                Part::Nothing => {}
+                Part::Scalar { address, bytes, kind } => {
+                    served.done = Some(self.scalar(address, bytes, kind, reuse, at));
+                }
+                Part::Vector(access) => {
+                    served.done = served.done.max(Some(self.through_l1(&access, reuse, at)));
+                }
+                Part::Lds(cycles) => {
+                    served.lds.total += cycles.total;
+                    served.lds.least += cycles.least;
+                }
+            }
+            if is_last {
+                return served;
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn through_l1(&mut self, access: &Vector, reuse: Reuse, at: Moment) -> u64 {
+        self.expect_blocks(access, at.unit);
+        let &Vector { kind, cycles: [cycles, least], lane_bytes, .. } = access;
         let Self { system, shared, traffic, .. } = self;
         let l1 = &mut self.l1s[at.unit as usize];
-        let line_shift = system.l1_line.trailing_zeros();
-        let [cycles, least] = access.cycles(line_shift);
-        traffic.lane_bytes += u64::from(active.count_ones() * bytes);
+        traffic.lane_bytes += lane_bytes;
         traffic.l1_conflict_cycles += u64::from(cycles - least);
         let start = l1.occupy(cycles, at.cycle, traffic);
 
-        let shift = if kind == Kind::Load { line_shift } else { BLOCK_BYTES.trailing_zeros() };
+        let shift = block_shift(kind, system.l1_line);
         let (mut done, mut page, mut cycle) =
             (start + u64::from(system.l1_latency), u64::MAX, start);
-        self.blocks.clear();
-        access.for_blocks(shift, |block, lanes| self.blocks.push((block, lanes)));
-        if kind != Kind::Load || l1.has_just_missed {
-            self.blocks.iter().for_each(|&(block, _)| shared.expect(block << shift, at.unit));
-        }
         let misses_before = traffic.l1_misses;
-        for &(block, lanes) in &self.blocks {
-            let address = block << shift;
-            let own_page = address >> system.page_bytes.trailing_zeros();
-            if std::mem::replace(&mut page, own_page) != own_page
-                && !l1.translations.hold(page, system.translations)
-            {
-                traffic.translation_misses += 1;
-                cycle = start + u64::from(system.translation_latency);
-            }
-            let (place, at) = ((address, reuse.streams), Moment { cycle, ..at });
-            done = done.max(match kind {
-                Kind::Load => {
-                    let mut held = l1.tags.hold(l1_set(block, l1.tags.sets()), block, false, false);
-                    let hits = held.was_held && !reuse.skips_l1;
-                    *if hits { &mut traffic.l1_hits } else { &mut traffic.l1_misses } += 1;
-                    if !hits {
-                        // A line cannot be replaced before its data has come.
-                        l1.free_at = l1.free_at.max(held.ready() * u64::from(!held.was_held));
-                        let at = Moment {
-                            cycle: if held.was_held { cycle } else { cycle.max(held.ready()) },
-                            ..at
-                        };
-                        let read = Request::Read { bytes: system.l1_line };
-                        held.arrive_at(shared.serve(read, place, at, traffic));
+        access.for_blocks(
+            #[inline(always)]
+            |block, depth| {
+                let address = block << shift;
+                let own_page = address >> system.page_bytes.trailing_zeros();
+                if std::mem::replace(&mut page, own_page) != own_page
+                    && !l1.translations.hold(page, system.translations)
+                {
+                    traffic.translation_misses += 1;
+                    cycle = start + u64::from(system.translation_latency);
+                }
+                let (place, at) = ((address, reuse.streams), Moment { cycle, ..at });
+                done = done.max(match kind {
+                    Kind::Load => {
+                        let mut held =
+                            l1.tags.hold(l1_set(block, l1.tags.sets()), block, false, false);
+                        let hits = held.was_held && !reuse.skips_l1;
+                        *if hits { &mut traffic.l1_hits } else { &mut traffic.l1_misses } += 1;
+                        if !hits {
+                            // A line cannot be replaced before its data has come.
+                            l1.free_at = l1.free_at.max(held.ready() * u64::from(!held.was_held));
+                            let at = Moment {
+                                cycle: if held.was_held { cycle } else { cycle.max(held.ready()) },
+                                ..at
+                            };
+                            let read = Request::Read { bytes: system.l1_line };
+                            held.arrive_at(shared.serve(read, place, at, traffic));
+                        }
+                        held.ready()
                     }
-                    held.ready()
-                }
-                Kind::Store => {
-                    traffic.l1_writes += 1;
-                    shared.serve(Request::Write, place, at, traffic)
-                        + u64::from(system.store_latency)
-                }
-                Kind::Atomic => {
-                    traffic.l1_atomics += 1;
-                    shared.serve(Request::Atomic { depth: access.depth(lanes) }, place, at, traffic)
-                }
-            });
-        }
+                    Kind::Store => {
+                        traffic.l1_writes += 1;
+                        shared.serve(Request::Write, place, at, traffic)
+                            + u64::from(system.store_latency)
+                    }
+                    Kind::Atomic => {
+                        traffic.l1_atomics += 1;
+                        shared.serve(Request::Atomic { depth }, place, at, traffic)
+                    }
+                });
+            },
+        );
         if kind != Kind::Load {
             return done;
         }

@@ -8,14 +8,16 @@ mod hierarchy;
 mod lds;
 mod parameters;
 mod port;
+mod record;
 mod shared;
 #[cfg(test)]
 mod tests;
 mod traffic;
 
-pub use hierarchy::{Hierarchy, Moment, Reuse};
+pub use hierarchy::{Hierarchy, Moment, Reuse, Served};
 pub use lds::{LdsCycles, LdsPatterns, groups as lds_groups, lds_cycles};
 pub use parameters::{Indexing, MemorySystem};
+pub use record::Recorder;
 pub use traffic::Traffic;
 
 /// What an access does.

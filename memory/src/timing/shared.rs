@@ -149,6 +149,18 @@ impl Shared {
         held.arrive_at(answer + for_room.max(for_data))
     }
 
+    /// The same, for the caches that seldom miss.
+    #[inline(never)]
+    pub fn serve_rarely(
+        &mut self,
+        request: Request,
+        address: u64,
+        at: Moment,
+        traffic: &mut Traffic,
+    ) -> u64 {
+        self.serve(request, (address, false), at, traffic)
+    }
+
     /// When a line that another unit asked for is there for this one. That unit may have run far
     /// ahead, and must not make this one wait longer than a miss of its own would.
     #[inline(always)]

@@ -3,11 +3,10 @@
 //! Hardware always keeps them. That needs software arithmetic, so we do it only for code that
 //! could read them.
 
-use gcnsim_isa::{Immediate, Instruction, Opcode, Sopk, Sopp, Target, decode};
+use gcnsim_isa::{Target, decode};
 use gcnsim_memory::MemoryView;
-use rustc_hash::FxHashSet;
 
-use super::fetch;
+use super::reachable::reachable;
 use crate::semantics::reads_exception_bits;
 
 /// A bound on the search, far above any real kernel's length.
@@ -20,29 +19,12 @@ pub(super) fn reads_exception_flags(
     memory: &mut MemoryView,
     roots: [u64; 2],
 ) -> bool {
-    use Opcode::*;
-    let mut pending = roots.to_vec();
-    let mut seen = FxHashSet::default();
     let mut calls = false;
-    while let Some(pc) = pending.pop().filter(|_| seen.len() < MOST_INSTRUCTIONS) {
-        let Some(fetched) = seen.insert(pc).then(|| fetch(target, memory, pc).ok()).flatten()
-        else {
-            continue;
-        };
-        let (op, next) = (fetched.instruction.opcode(), pc.wrapping_add(fetched.bytes));
-        if reads_exception_bits(&fetched.instruction) {
+    for reached in reachable(target, memory, &roots).take(MOST_INSTRUCTIONS) {
+        if reads_exception_bits(&reached.instruction) {
             return true;
         }
-        if let Instruction::Sopp(Sopp { simm16, .. }) | Instruction::Sopk(Sopk { simm16, .. }) =
-            fetched.instruction
-            && op.row().immediate == Immediate::Branch
-        {
-            pending.push(next.wrapping_add_signed(4 * i64::from(simm16 as i16)));
-        }
-        calls |= matches!(op, s_swappc_b64 | s_setpc_b64 | s_cbranch_g_fork);
-        if !matches!(op, s_endpgm | s_branch | s_setpc_b64 | s_rfe_b64) {
-            pending.push(next);
-        }
+        calls |= reached.jumps();
     }
     calls && mapping_reads_flags(target, memory, roots[0])
 }

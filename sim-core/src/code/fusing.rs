@@ -119,7 +119,7 @@ impl Code {
     /// The wave's registers show what the code is likely to meet.
     fn fuse(&mut self, block: Block, wave: &Wave) {
         let (first, is_whole) = (block.first, block.purpose == Purpose::Whole);
-        let most = if is_whole { u32::MAX } else { self.steps[first as usize].private.into() };
+        let most = if is_whole { u32::MAX } else { self.timings[first as usize].private.into() };
         if self.fusion == Fusion::Never || most < FEWEST_PRIVATE {
             return;
         }

@@ -2,7 +2,9 @@
 
 mod exceptions;
 mod fusing;
+mod independence;
 mod lowering;
+mod reachable;
 mod run;
 
 use std::cell::Cell;
@@ -17,16 +19,14 @@ use crate::context::Routine;
 use crate::fuse::{Block, Caution, Fused, Fusion, Purpose};
 use crate::lanes::{Flow, Op};
 use crate::semantics::Access;
-use crate::timing::{Counting, Timing};
-use crate::wave::{Mode, RegisterLayout, Wave};
+use crate::timing::Timing;
+use crate::wave::{Control, Mode, RegisterLayout, Wave};
 use crate::{Dispatch, FaultKind, Gpu, Registers, Simd, semantics};
 
 /// Instructions decoded in one go. A budget is looked at no less often than this.
 const RUN_LENGTH: usize = 512;
 /// Beyond this many instructions, about 25 MB, the cache starts afresh.
 const CAPACITY: usize = 1 << 16;
-/// The most instructions that the cycle engine runs before it times them.
-const MOST_PRIVATE: u16 = 48;
 const UNKNOWN: u32 = u32::MAX;
 
 /// Everything besides its words that decides how an instruction is lowered. When a wave changes
@@ -58,8 +58,6 @@ struct Step {
     links: [u32; 2],
     /// From `pc` to those two.
     distances: [i32; 2],
-    /// How many steps from this one on are [private](Timing::is_private), with no wait but this.
-    private: u16,
     /// For each [`Purpose`]: how often a wave has entered the code here until that is fused, and
     /// the operation at which one that is not watched enters.
     heat: [Cell<u16>; 2],
@@ -103,10 +101,12 @@ pub(crate) struct Code {
     timings: Vec<Timing>,
     listings: Vec<Listing>,
     index: FxHashMap<(u64, Flavour), u32>,
-    /// The latest look-up in `index`, which the next wave to start is likely to repeat.
-    latest: Option<((u64, Flavour), u32)>,
+    /// The latest look-up for a PC, mode and privilege, which the next wave to start is likely to repeat.
+    latest: Option<((u64, Mode, bool), u32)>,
     /// For each kernel and trap handler, whether they read the exception flags.
     flag_readers: FxHashMap<[u64; 2], bool>,
+    /// For each kernel, whether its waves [cannot tell the time](Code::is_independent).
+    independent: FxHashMap<(u64, Flavour), bool>,
     /// What the current launch contributes to every flavour.
     launch_flavour: Flavour,
     code_version: u64,
@@ -131,6 +131,7 @@ impl Code {
             index: FxHashMap::default(),
             latest: None,
             flag_readers: FxHashMap::default(),
+            independent: FxHashMap::default(),
             launch_flavour: Flavour::default(),
             code_version: 0,
             generation: 1,
@@ -164,6 +165,7 @@ impl Code {
         self.index.clear();
         self.latest = None;
         self.flag_readers.clear();
+        self.independent.clear();
         self.generation = self.generation.checked_add(1).unwrap_or(1);
     }
 
@@ -172,6 +174,7 @@ impl Code {
         self.refresh(memory);
         let roots = [dispatch.entry, dispatch.trap_addresses[0]];
         let reads_flags = || exceptions::reads_exception_flags(dispatch.target, memory, roots);
+        self.latest = None;
         self.launch_flavour = Flavour {
             layout: dispatch.layout,
             traps_enabled: dispatch.traps_enabled(),
@@ -191,23 +194,32 @@ impl Code {
         wave.control.cursor.step
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn find(&mut self, pc: u64, wave: &Wave, memory: &mut MemoryView) -> u32 {
-        let flavour = Flavour {
-            mode: Mode(wave.control.mode.0 & !(7 << Mode::STACK_SHIFT | Mode::LOD_CLAMPED)),
-            privileged: wave.control.privileged,
-            ..self.launch_flavour
-        };
-        if let Some((key, step)) = self.latest
-            && key == (pc, flavour)
-        {
-            return step;
+        match self.latest {
+            Some((key, step)) if key == (pc, wave.control.mode, wave.control.privileged) => step,
+            _ => self.search(pc, wave, memory),
         }
-        let known = self.index.get(&(pc, flavour)).copied();
-        let step = known.unwrap_or_else(|| self.decode_run(pc, flavour, memory));
-        self.latest = Some(((pc, flavour), step));
+    }
+
+    #[inline(never)]
+    fn search(&mut self, pc: u64, wave: &Wave, memory: &mut MemoryView) -> u32 {
+        let Control { mode, privileged, .. } = wave.control;
+        let step = self.step_at(pc, self.flavour(mode, privileged), memory);
+        self.latest = Some(((pc, mode, privileged), step));
         self.fuse_if_eager(Block { first: step, purpose: Purpose::Whole }, wave);
         step
+    }
+
+    #[inline(always)]
+    fn flavour(&self, mode: Mode, privileged: bool) -> Flavour {
+        let mode = Mode(mode.0 & !(7 << Mode::STACK_SHIFT | Mode::LOD_CLAMPED));
+        Flavour { mode, privileged, ..self.launch_flavour }
+    }
+
+    fn step_at(&mut self, pc: u64, flavour: Flavour, memory: &mut MemoryView) -> u32 {
+        let known = self.index.get(&(pc, flavour)).copied();
+        known.unwrap_or_else(|| self.decode_run(pc, flavour, memory))
     }
 
     /// The step that follows `from` (link 0), or that it branches to (link 1).
@@ -216,7 +228,7 @@ impl Code {
         let step = &self.steps[from as usize];
         if step.links[link] == UNKNOWN {
             let to =
-                self.find(step.pc.wrapping_add_signed(step.distances[link].into()), wave, memory);
+                self.search(step.pc.wrapping_add_signed(step.distances[link].into()), wave, memory);
             self.steps[from as usize].links[link] = to;
             self.relink(from);
         }
@@ -227,66 +239,71 @@ impl Code {
     #[cold]
     fn decode_run(&mut self, mut pc: u64, flavour: Flavour, memory: &mut MemoryView) -> u32 {
         let first = self.steps.len();
+        let mut fetched = fetch(self.gpu.target, memory, pc);
         loop {
             let number = self.steps.len() as u32;
             self.index.insert((pc, flavour), number);
-            let fetched = fetch(self.gpu.target, memory, pc);
-            let size = fetched.as_ref().map_or(4, |fetched| fetched.bytes);
-            let next_pc = pc.wrapping_add(size);
-            let instruction = fetched.as_ref().ok().map(|fetched| fetched.instruction);
-            let first_op = self.ops.len() as u32;
-            let mut lowering = Lowering::new(self, flavour, next_pc);
-            match fetched {
-                Ok(Fetched { instruction, word, .. }) => {
-                    lowering.instruction(word, |lowering| semantics::lower(&instruction, lowering));
-                }
-                Err(fault) => lowering.fail(fault),
+            let falls_through = self.add_step(pc, flavour, fetched);
+            pc = self.steps[number as usize].next_pc();
+            // Even where the run ends, so that times do not depend on what was decoded first.
+            let next = falls_through.then(|| fetch(self.gpu.target, memory, pc));
+            let Listing { instruction, writes, is_last, .. } = &mut self.listings[number as usize];
+            if let (Some(this), Some(Ok(next))) = (instruction, &next) {
+                let writes_scalar = writes.iter().any(|to| matches!(to, Registers::Scalar(..)));
+                let timing = &mut self.timings[number as usize];
+                timing.add_stall(self.gpu.target, [this, &next.instruction], writes_scalar);
             }
-            let Lowering { falls_through, reaches_out, branch, writes, access, .. } = lowering;
-            self.steps.push(Step {
-                pc,
-                ops: [first_op, self.ops.len() as u32],
-                links: [UNKNOWN; 2],
-                distances: [size as i32, size as i32 + branch],
-                private: (!reaches_out && instruction.as_ref().is_some_and(Timing::is_private))
-                    .into(),
-                heat: Default::default(),
-                entries: [first_op; 2],
-            });
-            if let Some((timing, previous)) =
-                self.timings[first..].last_mut().zip(self.listings.last())
-                && let Some((this, next)) = previous.instruction.as_ref().zip(instruction.as_ref())
-            {
-                let writes_scalar =
-                    previous.writes.iter().any(|to| matches!(to, Registers::Scalar(..)));
-                timing.add_stall(self.gpu.target, [this, next], writes_scalar);
-            }
-            self.timings.push(Timing::of(&self.gpu, instruction.as_ref(), pc, size));
-            pc = next_pc;
-            let full = self.steps.len() - first == RUN_LENGTH;
-            let is_last = !falls_through || full || self.index.contains_key(&(pc, flavour));
-            let (writes, caution) = (writes.into(), Caution::default());
-            self.listings.push(Listing {
-                instruction,
-                writes,
-                access,
-                flavour,
-                caution,
-                is_last,
-                run: None,
-            });
-            if is_last {
-                self.ops.push(lowering::constant_op(Flow::Continue, number));
-                let mut following = 0;
-                for (step, timing) in
-                    self.steps[first..].iter_mut().zip(&self.timings[first..]).rev()
-                {
-                    step.private *= (following + 1).min(MOST_PRIVATE);
-                    following = if timing.counting == Counting::None { step.private } else { 0 };
-                }
-                return first as u32;
+            let has_room = self.steps.len() - first < RUN_LENGTH;
+            match next.filter(|_| has_room && !self.index.contains_key(&(pc, flavour))) {
+                Some(next) => fetched = next,
+                None => break *is_last = true,
             }
         }
+        self.ops.push(lowering::constant_op(Flow::Continue, self.steps.len() as u32 - 1));
+        let mut next = None;
+        for timing in self.timings[first..].iter_mut().rev() {
+            if timing.private > 0 {
+                timing.make_private(next.as_ref());
+            }
+            next = Some(*timing);
+        }
+        first as u32
+    }
+
+    /// Says whether the instruction can go on to its neighbour.
+    fn add_step(&mut self, pc: u64, flavour: Flavour, fetched: Result<Fetched, FaultKind>) -> bool {
+        let size = fetched.as_ref().map_or(4, |fetched| fetched.bytes);
+        let instruction = fetched.as_ref().ok().map(|fetched| fetched.instruction);
+        let first_op = self.ops.len() as u32;
+        let mut lowering = Lowering::new(self, flavour, pc.wrapping_add(size));
+        match fetched {
+            Ok(Fetched { instruction, word, .. }) => {
+                lowering.instruction(word, |lowering| semantics::lower(&instruction, lowering));
+            }
+            Err(fault) => lowering.fail(fault),
+        }
+        let Lowering { falls_through, reaches_out, branch, writes, access, .. } = lowering;
+        self.steps.push(Step {
+            pc,
+            ops: [first_op, self.ops.len() as u32],
+            links: [UNKNOWN; 2],
+            distances: [size as i32, size as i32 + branch],
+            heat: Default::default(),
+            entries: [first_op; 2],
+        });
+        let private = (!reaches_out && instruction.as_ref().is_some_and(Timing::is_private)).into();
+        self.timings
+            .push(Timing { private, ..Timing::of(&self.gpu, instruction.as_ref(), pc, size) });
+        self.listings.push(Listing {
+            instruction,
+            writes: writes.into(),
+            access,
+            flavour,
+            caution: Caution::default(),
+            is_last: false,
+            run: None,
+        });
+        falls_through
     }
 }
 

@@ -2,14 +2,14 @@
 
 use gcnsim_isa::Instruction;
 use gcnsim_memory::MemoryView;
+use gcnsim_memory::timing::{LdsPatterns, Recorder};
 
 use super::{Code, Cursor, UNKNOWN};
 use crate::context::Context;
 use crate::fuse::{Block, Landing, Purpose};
 use crate::hardware::lock;
-use crate::lanes::Flow;
+use crate::lanes::{Flow, widely};
 use crate::launch::Launch;
-use crate::semantics::Footprint;
 use crate::timing::{ISSUE_PERIOD, Timing};
 use crate::trap::{self, Site};
 use crate::wave::{Activity, Mode, Wave};
@@ -98,11 +98,12 @@ impl Code {
         }
         let fuel = limit.saturating_sub(around.executed).min(u32::MAX.into()) as i64;
         let mut cx = self.context(around, Some(fuel), -fuel - i64::from(first));
-        let mut ops = self.enter(first, Purpose::Whole);
+        let (mut ops, mut is_all_fused) = (self.enter(first, Purpose::Whole), true);
         let (last, flow) = loop {
             let op = ops.next().expect("every run of code ends in an operation that leaves it");
             let (mut flow, mut last) = (op.run(wave, &mut cx), op.step);
             if flow == Flow::Next {
+                is_all_fused = false;
                 continue;
             }
             if flow == Flow::Landed {
@@ -123,6 +124,10 @@ impl Code {
                 break (last, flow);
             }
         };
+        // Only fused code keeps count of the rows that it writes.
+        if !is_all_fused || matches!(flow, Flow::Yield | Flow::Retry | Flow::Jump | Flow::Fault) {
+            wave.written_rows = u64::MAX;
+        }
         let (executed, Context { polls, fault, .. }) = (cx.uncounted(last), cx);
         around.polls = polls;
         around.executed += executed;
@@ -143,6 +148,7 @@ impl Code {
         let step = self.locate(wave, around.memory);
         let single_steps = wave.control.mode.has(Mode::DEBUG) && !wave.control.privileged;
         let exec = wave.exec();
+        wave.written_rows = u64::MAX;
         let [first, end] = self.steps[step as usize].ops;
         let mut cx = self.context(around, None, 0);
         let observer = observer
@@ -177,11 +183,16 @@ impl Code {
         self.announce(step, wave, &self.context(around, None, 0), to);
     }
 
-    /// The cost of the wave's next instruction, and how many from there on [`Code::run_private`] takes.
+    /// The number of the wave's next step, which is its place in [`Code::timings`].
     #[inline(always)]
-    pub fn upcoming(&mut self, wave: &mut Wave, memory: &mut MemoryView) -> (Timing, usize) {
-        let step = self.locate(wave, memory) as usize;
-        (self.timings[step], self.steps[step].private.into())
+    pub fn upcoming(&mut self, wave: &mut Wave, memory: &mut MemoryView) -> usize {
+        self.locate(wave, memory) as usize
+    }
+
+    /// The cost of each step. It only grows, until [`Code::refresh`] drops it.
+    #[inline(always)]
+    pub fn timings(&self) -> &[Timing] {
+        &self.timings
     }
 
     /// Runs the [private](Timing::is_private) instructions that are next, or up to one that
@@ -197,7 +208,8 @@ impl Code {
         if self.fused.has_lessons.get() {
             self.apply_lessons(wave);
         }
-        let end = first + u32::from(self.steps[first as usize].private);
+        wave.written_rows = u64::MAX;
+        let end = first + u32::from(self.timings[first as usize].private);
         let (mut cx, mut ops) =
             (self.context(around, None, 0), self.enter(first, Purpose::Private));
         let (last, flow) = loop {
@@ -220,18 +232,25 @@ impl Code {
         Ok((&self.timings[first as usize..=last as usize], flow))
     }
 
-    /// Visits the bytes that the wave's next instruction will touch.
-    #[inline(always)]
-    pub fn visit_footprint(
+    /// Adds to `words` the record of what the wave's next instruction will touch.
+    #[inline(never)]
+    pub fn record(
         &mut self,
         wave: &mut Wave,
         around: &mut Surroundings,
-        visit: impl FnMut(Footprint, &mut Context),
+        patterns: &mut LdsPatterns,
+        words: &mut Vec<u64>,
     ) {
-        let step = self.locate(wave, around.memory);
-        if let Some(access) = &self.listings[step as usize].access {
-            access.visit(wave, &mut self.context(around, None, 0), visit);
+        let step = self.locate(wave, around.memory) as usize;
+        let (mut to, pc) = (Recorder::new(words), self.timings[step].pc);
+        if let Some(access) = &self.listings[step].access {
+            let cx = &mut self.context(around, None, 0);
+            widely(
+                #[inline(always)]
+                || access.record(wave, cx, (pc, patterns), &mut to),
+            );
         }
+        to.finish();
     }
 
     #[inline(always)]

@@ -2,82 +2,103 @@
 
 use gcnsim_memory::timing::Moment;
 
-use super::pipelines::{Issuing, Pipelines};
+use super::pipelines::Pipelines;
 use super::resident::{Resident, Supply};
 use super::simd::Queues;
-use crate::code::{Code, Surroundings};
-use crate::lanes::Flow;
-use crate::timing::{Counting, Exposure, ISSUE_PERIOD, Timing, Unit};
-use crate::wave::{Activity, Mode, Wave};
-use crate::{Fault, Issued, Observer, Stall};
+use crate::Fault;
+use crate::timing::{Counting, Exposure, MOST_PRIVATE, Timing, Unit};
+use crate::wave::Activity;
 
 /// A wave goes on for this many cycles of its own, less what it queues for units.
 const QUANTUM: u64 = 192;
 /// The L1 works in order, so a vector access goes ahead of the other waves by no more than this.
 const VECTOR_MEMORY_LEAD: u64 = 32;
 
-/// What a burst needs to go on from the instruction before which it was stopped.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Paused {
-    queued: u64,
-    /// The instructions that it runs before it looks up again.
-    count: usize,
+/// Where a wave's instructions come from: from running them now, or from a tape.
+pub(super) trait Source {
+    /// The cost of the next instruction.
+    fn upcoming(&mut self) -> &Timing;
+
+    /// Takes and times the next instruction, or some private ones but no more than `most`. Gives
+    /// nothing if an observer stops the wave before it.
+    fn advance(&mut self, burst: &mut Burst, most: u8) -> Result<Option<Advance>, Box<Fault>>;
 }
 
-pub(super) struct Burst<'a, 'b, 'c> {
-    pub wave: &'a mut Wave,
+/// What some instructions have come to.
+pub(super) struct Advance {
+    /// The last one's cycle, and the delay after it.
+    pub cycle: u64,
+    pub delay: u16,
+    /// How many they were, if they were private and the wave goes on with their neighbour.
+    pub private: Option<u8>,
+    pub activity: Activity,
+}
+
+/// How far a burst has come.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Progress {
+    /// Cycles that the wave has waited for units.
+    pub queued: u64,
+    /// Private instructions since it last looked whether it may go on.
+    private: u8,
+}
+
+/// Why a burst has ended.
+pub(super) enum Outcome {
+    /// The next instruction must wait its turn, which [`Resident::ready_at`] has.
+    Waits,
+    /// The wave has come to a barrier or ended, at this cycle.
+    Settles(Activity, u64),
+    Stopped(Progress),
+}
+
+pub(super) struct Burst<'a, 'b> {
     pub resident: &'a mut Resident,
-    pub slot: u8,
-    pub code: &'a mut Code,
-    pub around: &'a mut Surroundings<'b>,
     pub queues: &'a mut Queues,
     pub pipelines: &'a mut Pipelines,
-    pub supply: &'a mut Supply<'c>,
+    pub supply: &'a mut Supply<'b>,
     /// The cycle that all waves of the unit have reached.
     pub began: u64,
-    /// Cycles that the wave has waited for units since then.
-    pub queued: u64,
-    /// In a stepped launch, where it was stopped, before a run and after it.
-    pub paused: Option<Paused>,
+    pub progress: Progress,
 }
 
-impl Burst<'_, '_, '_> {
-    /// Runs until the wave's next instruction must wait its turn, which [`Resident::ready_at`] then
-    /// has. If the wave comes to a barrier or ends, gives the cycle of that.
+impl Burst<'_, '_> {
     #[inline(always)]
-    pub fn run<const STEPPED: bool>(
+    pub fn run(
         &mut self,
+        source: &mut impl Source,
         window_ends: &[u64; Exposure::COUNT],
-        mut observer: Option<&mut (dyn Observer + '_)>,
-    ) -> Result<Option<u64>, Box<Fault>> {
-        let (mut next, mut private) = self.code.upcoming(self.wave, self.around.memory);
-        if STEPPED && let Some(Paused { queued, count }) = self.paused.take() {
-            (self.queued, private) = (queued, count);
-        } else if self.resident.is_new() {
-            self.resident.unblock(&next, self.began, self.supply);
-            if !self.may_go_on(&next, window_ends) {
-                return Ok(None);
+    ) -> Result<Outcome, Box<Fault>> {
+        if self.resident.is_new() {
+            let next = source.upcoming();
+            self.resident.unblock(next, self.began, self.supply);
+            if !self.may_go_on(next, window_ends) {
+                return Ok(Outcome::Waits);
             }
         }
         loop {
-            let is_watched = observer.is_some() || self.wave.control.mode.has(Mode::DEBUG);
-            let (cycle, delay) = match private {
-                1.. if !is_watched => self.run_private()?,
-                _ => self.step::<STEPPED>(next, private.max(1), observer.as_deref_mut())?,
+            let most = MOST_PRIVATE - self.progress.private;
+            let Some(Advance { cycle, delay, private, activity }) = source.advance(self, most)?
+            else {
+                return Ok(Outcome::Stopped(self.progress));
             };
-            if STEPPED && self.paused.is_some() {
-                return Ok(None);
+            if activity == Activity::Ended {
+                return Ok(Outcome::Settles(activity, cycle));
             }
-            if self.wave.control.activity == Activity::Ended {
-                return Ok(Some(cycle));
+            let (next, earliest) = (source.upcoming(), cycle + u64::from(delay));
+            // Sources take private instructions in portions of their own, which must not show.
+            if let Some(count) = private.filter(|&count| count < most && next.continues_private()) {
+                self.progress.private += count;
+                self.resident.fetch(next.pc, earliest, self.supply);
+                continue;
             }
-            (next, private) = self.code.upcoming(self.wave, self.around.memory);
-            self.resident.unblock(&next, cycle + u64::from(delay), self.supply);
-            if self.wave.control.activity == Activity::AtBarrier {
-                return Ok(Some(cycle));
+            self.progress.private = 0;
+            self.resident.unblock(next, earliest, self.supply);
+            if activity == Activity::AtBarrier {
+                return Ok(Outcome::Settles(activity, cycle));
             }
-            if !self.may_go_on(&next, window_ends) {
-                return Ok(None);
+            if !self.may_go_on(next, window_ends) {
+                return Ok(Outcome::Waits);
             }
         }
     }
@@ -88,79 +109,48 @@ impl Burst<'_, '_, '_> {
         let lead = match next.exposure {
             Exposure::Coherent | Exposure::Ordered => 0,
             Exposure::Shared if next.unit == Unit::VectorMemory => VECTOR_MEMORY_LEAD,
-            Exposure::Shared | Exposure::Private => QUANTUM + self.queued,
+            Exposure::Shared | Exposure::Private => QUANTUM + self.progress.queued,
         };
         ready_at <= self.began + lead && ready_at < window_ends[next.exposure as usize]
     }
 
-    /// Runs the next instructions that touch only the wave's registers, and then times them.
-    /// Gives the last one's cycle, and the delay after it.
+    /// Gives the cycle of the next instruction.
     #[inline(always)]
-    fn run_private(&mut self) -> Result<(u64, u16), Box<Fault>> {
-        let (timings, flow) = self.code.run_private(self.wave, self.around)?;
-        let (mut cycle, mut delay) = (self.resident.ready_at, 0);
-        for (index, timing) in timings.iter().enumerate() {
-            if index > 0 {
-                self.resident.fetch(timing.pc, cycle + u64::from(delay), self.supply);
-            }
-            (cycle, delay) = (self.queues.issue(timing, self.began, self.resident), timing.delay);
-            self.queued += cycle - self.resident.ready_at;
-        }
-        Ok((cycle, timings.last().map_or(delay, |last| last.after(flow).delay)))
+    pub fn issue(&mut self, timing: &Timing) -> u64 {
+        let cycle = self.queues.issue(timing, self.began, self.resident);
+        self.progress.queued += cycle - self.resident.ready_at;
+        cycle
     }
 
-    /// The same, for up to `count` of any instructions, each run at its cycle.
+    /// The same for private instructions in a row. Gives the cycle of the last.
     #[inline(always)]
-    fn step<const STEPPED: bool>(
-        &mut self,
-        mut timing: Timing,
-        mut count: usize,
-        mut observer: Option<&mut (dyn Observer + '_)>,
-    ) -> Result<(u64, u16), Box<Fault>> {
-        let Self { wave, resident, code, around, supply, began, .. } = self;
+    pub fn issue_private(&mut self, mut timings: &[Timing]) -> u64 {
         loop {
-            if STEPPED && let Some(observer) = observer.as_deref_mut() {
-                if observer.stops_before(wave, around.lds) {
-                    self.paused = Some(Paused { queued: self.queued, count });
-                    return Ok((0, 0));
-                }
-                // A write to code takes effect at once, and so at the same point in every replay.
-                code.refresh(around.memory);
-                timing = code.upcoming(wave, around.memory).0;
-            }
-            let cycle = self.queues.issue(&timing, *began, resident);
-            self.queued += cycle - resident.ready_at;
-            wave.control.clock = cycle;
-            if !matches!(timing.counting, Counting::None | Counting::Wait(_)) {
-                let at = Moment { unit: supply.unit, now: supply.now, cycle };
-                let issuing = Issuing { code, wave, around, at, began: *began };
-                self.pipelines.start(&timing, issuing, supply.caches, &mut resident.counters);
-            }
-            let stalled = resident.ready_at - resident.earliest;
-            let issued = observer.is_some().then(|| Issued {
-                cycle,
-                compute_unit: supply.unit,
-                simd: (cycle % ISSUE_PERIOD) as u8,
-                slot: self.slot,
-                unit: timing.unit,
-                busy: timing.busy.into(),
-                stall: if stalled > 0 { resident.cause.stall() } else { Stall::None },
-                stalled,
-                queued: cycle - resident.ready_at,
-                traffic: &supply.caches.traffic,
-            });
-            let flow = code.step(wave, around, observer.as_deref_mut(), issued.as_ref())?;
-            resident.priority = wave.control.priority;
-            if flow == Flow::Yield {
-                code.refresh(around.memory);
-            }
-            count -= 1;
-            if count == 0 || flow != Flow::Next {
-                return Ok((cycle, timing.after(flow).delay));
-            }
-            let earliest = cycle + u64::from(timing.delay);
-            timing = code.upcoming(wave, around.memory).0;
-            resident.fetch(timing.pc, earliest, supply);
+            let first @ Timing { stride, .. } = &timings[0];
+            let mut length = usize::from(stride.length);
+            let cycle = if (1..=timings.len()).contains(&length) && self.resident.priority == 0 {
+                let unqueued = self.resident.ready_at + u64::from(stride.span);
+                let cycle = self.queues.issue_stride(stride, self.began, unqueued);
+                self.progress.queued += cycle - unqueued;
+                cycle
+            } else {
+                length = 1;
+                self.issue(first)
+            };
+            let Some(next) = timings.get(length) else { return cycle };
+            self.resident.fetch(next.pc, cycle + u64::from(timings[length - 1].delay), self.supply);
+            timings = &timings[length..];
+        }
+    }
+
+    /// Starts what an instruction that issues at `cycle` leaves outstanding. If it
+    /// [has a record](Timing::has_record), takes that off `words`.
+    #[inline(always)]
+    pub fn send(&mut self, timing: &Timing, cycle: u64, words: &mut &[u64]) {
+        if !matches!(timing.counting, Counting::None | Counting::Wait(_) | Counting::Inspect) {
+            let at = Moment { unit: self.supply.unit, now: self.supply.now, cycle };
+            let to = &mut self.resident.counters;
+            self.pipelines.start(timing.counting, words, (at, self.began), self.supply, to);
         }
     }
 }

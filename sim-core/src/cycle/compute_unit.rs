@@ -1,29 +1,33 @@
 //! A compute unit: four SIMDs that take turns to issue, and the workgroups that they hold.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use gcnsim_isa::WaitCounts;
-use gcnsim_memory::lanes_of;
 use gcnsim_memory::timing::Hierarchy;
+use gcnsim_memory::{lanes_of, prefetch};
 
-use super::burst::{Burst, Paused};
+use super::agenda::{Agenda, Turn};
+use super::ahead::{Reel, Replay};
+use super::burst::{Burst, Outcome, Progress};
 use super::counters::Completion;
+use super::crew::Crew;
+use super::live::Live;
 use super::pipelines::Pipelines;
 use super::placement;
 use super::resident::{Resident, Supply, turn};
-use super::simd::Simd;
-use super::tenant::{LaunchId, Tenant, Tenants};
+use super::simd::{SLOTS, Simd};
+use super::tenant::{Execution, LaunchId, Tenant, Tenants};
 use crate::code::Surroundings;
 use crate::dispatch::{Resources, SIMDS};
 use crate::group::Group;
 use crate::timing::{Exposure, ISSUE_PERIOD};
 use crate::wave::{Activity, Wave};
-use crate::{Dispatch, Fault, Gpu, Observer, Stall, Worker};
+use crate::{Dispatch, Fault, Gpu, Latencies, Observer, Stall, Worker};
 
 /// What one call of [`super::CycleEngine::run`] brings along.
 pub(super) struct Run<'a> {
     pub observer: Option<&'a mut dyn Observer>,
+    pub latency: Latencies,
+    /// Room for the record of one access.
+    pub words: Vec<u64>,
     pub executed: u64,
     pub budget: u64,
 }
@@ -48,31 +52,11 @@ pub(super) enum Halt {
     Fault(LaunchId, Box<Fault>),
 }
 
-/// The waves that are to run, as their cycle, priority and slot. A cycle belongs to one SIMD.
-#[derive(Clone, Debug, Default)]
-struct Agenda(BinaryHeap<Reverse<u64>>);
-
-impl Agenda {
-    fn book(&mut self, wave: &Resident, slot: u8) {
-        self.0.push(Reverse(
-            wave.ready_at << 6 | u64::from(!wave.priority & 3) << 4 | u64::from(slot),
-        ));
-    }
-
-    fn first(&self) -> Option<(u64, u8)> {
-        self.0.peek().map(|&Reverse(key)| Self::entry(key))
-    }
-
-    fn entry(key: u64) -> (u64, u8) {
-        (key >> 6, key as u8 & 15)
-    }
-}
-
 /// A workgroup on a unit.
 #[derive(Clone, Debug)]
 struct Lodger {
     launch: LaunchId,
-    group: Group,
+    crew: Crew,
     holds: Resources,
     /// For each SIMD, the slots of its waves that have not ended.
     slots: [u16; SIMDS as usize],
@@ -89,7 +73,7 @@ pub(super) struct ComputeUnit {
     simds: [Simd; SIMDS as usize],
     lodgers: Vec<Option<Lodger>>,
     /// A group that has just ended, until the dispatcher takes it.
-    pub ended: Option<(LaunchId, Group)>,
+    pub ended: Option<(LaunchId, Crew)>,
     /// The cycle of its next turn, unless it is idle.
     pub due: Option<u64>,
     next_simd: usize,
@@ -99,7 +83,7 @@ pub(super) struct ComputeUnit {
     most: WaitCounts,
     pipelines: Pipelines,
     /// In a stepped launch, how far the first wave of the agenda had come when it was stopped.
-    paused: Option<Paused>,
+    paused: Option<Progress>,
 }
 
 impl ComputeUnit {
@@ -130,48 +114,53 @@ impl ComputeUnit {
     }
 
     pub fn groups(&self) -> impl Iterator<Item = &Group> {
-        let lodged = self.lodgers.iter().flatten().map(|lodger| &lodger.group);
-        lodged.chain(self.ended.iter().map(|(_, group)| group))
+        let lodged = self.lodgers.iter().flatten().map(|lodger| &lodger.crew);
+        lodged.chain(self.ended.iter().map(|(_, crew)| crew)).filter_map(Crew::group)
     }
 
     /// Takes out the groups of a launch, wherever their waves stand.
-    pub fn evict(&mut self, launch: LaunchId) -> Vec<Group> {
+    pub fn evict(&mut self, launch: LaunchId) -> Vec<Crew> {
         self.ended.take_if(|(owner, _)| *owner == launch);
         let is_own = |lodger: &mut Lodger| lodger.launch == launch;
         let evicted: Vec<_> =
             self.lodgers.iter_mut().filter_map(|place| place.take_if(is_own)).collect();
-        for lodger in &evicted {
-            self.simds.iter_mut().zip(lodger.slots).for_each(|(simd, slots)| simd.taken &= !slots);
+        for (simd, slots) in evicted.iter().flat_map(|lodger| lodger.slots.into_iter().enumerate())
+        {
+            self.simds[simd].release(slots);
+            lanes_of(slots.into()).for_each(|slot| self.agenda.cancel(simd, slot));
         }
-        self.agenda.0.retain(|&Reverse(key)| {
-            let (cycle, slot) = Agenda::entry(key);
-            self.simds[(cycle % ISSUE_PERIOD) as usize].taken >> slot & 1 != 0
-        });
-        evicted.into_iter().map(|lodger| lodger.group).collect()
+        evicted.into_iter().map(|lodger| lodger.crew).collect()
     }
 
-    /// Gives each wave of a group a slot on the SIMD with the fewest waves.
-    pub fn admit(&mut self, launch: LaunchId, mut group: Group, gpu: &Gpu, dispatch: &Dispatch) {
+    /// Gives each wave of a group a slot on the SIMD with the fewest waves, from its cycle in `starts`.
+    pub fn admit(
+        &mut self,
+        (launch, mut crew): (LaunchId, Crew),
+        starts: impl Iterator<Item = u64>,
+        gpu: &Gpu,
+        dispatch: &Dispatch,
+    ) {
         let place = self.lodgers.iter().position(Option::is_none).unwrap_or_else(|| {
             self.lodgers.push(None);
             self.lodgers.len() - 1
         });
         let (mut slots, mut running) = ([0; _], 0);
         let on_unit = placement(gpu, dispatch, self.number, place as u32);
-        let is_alive = |wave: &&mut Wave| wave.control.activity == Activity::Ready;
-        for wave in group.waves.iter_mut().take_while(is_alive) {
+        for start in starts {
             let in_turn = (0..self.simds.len()).map(|ahead| (self.next_simd + ahead) % 4);
-            let simd = in_turn.min_by_key(|&simd| self.simds[simd].taken.count_ones()).unwrap_or(0);
+            let simd = in_turn.min_by_key(|&simd| self.simds[simd].waves).unwrap_or(0);
             self.next_simd = simd + 1;
-            let slot =
-                self.simds[simd].admit(place as u8, running as u8, turn(simd, wave.control.clock));
-            wave.control.placement = on_unit(simd as u32, slot.into());
-            self.agenda.book(&self.simds[simd].residents[usize::from(slot)], slot);
+            let slot = self.simds[simd].admit(place as u8, running as u8, turn(simd, start));
+            if let Crew::Live(group) = &mut crew {
+                let control = &mut group.waves[running as usize].control;
+                (control.clock, control.placement) = (start, on_unit(simd as u32, slot as u32));
+            }
+            self.agenda.book(&self.simds[simd].residents[slot], slot);
             slots[simd] |= 1 << slot;
             running += 1;
         }
         let holds = dispatch.group_resources();
-        self.lodgers[place] = Some(Lodger { launch, group, holds, slots, running, settled_at: 0 });
+        self.lodgers[place] = Some(Lodger { launch, crew, holds, slots, running, settled_at: 0 });
     }
 
     /// Runs waves in the order in which they become ready.
@@ -180,101 +169,114 @@ impl ComputeUnit {
         window: Window,
         tenants: &mut Tenants,
         caches: &mut Hierarchy,
-        run: &mut Run,
+        Run { observer, latency, words, executed, budget }: &mut Run,
     ) -> Halt {
-        let supply = &mut Supply { caches, unit: self.number, now: window.now, most: self.most };
+        let (unit, now) = (self.number, window.now);
+        let supply = &mut Supply { caches, latency, unit, now, most: self.most };
         let mut refreshed = None;
-        let mut cold = self.prefetch_waves();
-        while let Some((began, slot)) = self.agenda.first() {
+        let mut cold = self.prefetch_waves(supply.caches);
+        while let Some(Turn { cycle: began, simd, slot }) = self.agenda.first() {
             let paused = if STEPPED { self.paused.take() } else { None };
-            let number = (began % ISSUE_PERIOD) as usize;
-            let exposure = self.simds[number].residents[usize::from(slot)].exposure;
+            let exposure = self.simds[simd].residents[slot].exposure;
             if paused.is_none() && began >= window.ends[exposure as usize] {
                 return Halt::Ahead(began);
             }
-            if run.executed >= run.budget {
+            if executed >= budget {
                 return Halt::BudgetSpent;
             }
-            let entry = self.agenda.0.pop();
             self.bursts += 1;
-            self.prefetch_next_wave(&mut cold);
-            let Simd { queues, taken, residents } = &mut self.simds[number];
-            let resident = &mut residents[usize::from(slot)];
-            let place = usize::from(resident.group);
+            if !STEPPED && cold != 0 {
+                self.agenda.cancel(simd, slot);
+                self.prefetch_next_wave(&mut cold);
+            }
+            let Simd { queues, residents, .. } = &mut self.simds[simd];
+            let resident = &mut residents[slot];
+            let (place, wave) = (usize::from(resident.group), usize::from(resident.wave));
             let lodger = self.lodgers[place].as_mut().expect("a wave has a group");
-            let Tenant { launch, worker: Worker { code, memory }, .. } =
-                tenants.select(lodger.launch, supply.caches, run.executed);
-            if refreshed.replace(lodger.launch) != Some(lodger.launch) {
-                code.refresh(memory);
-            }
-            let (wave, lds) = lodger.group.wave_and_lds(resident.wave.into());
-            let around =
-                &mut Surroundings { launch, memory, lds, executed: run.executed, polls: 0 };
-            let pipelines = &mut self.pipelines;
-            let mut burst = Burst {
-                wave,
-                resident,
-                slot,
-                code,
-                around,
-                queues,
-                pipelines,
-                supply,
-                began,
-                queued: 0,
-                paused,
+            let Tenant { launch, execution, .. } =
+                tenants.select(lodger.launch, supply.caches, *executed);
+            let (pipelines, progress) = (&mut self.pipelines, paused.unwrap_or_default());
+            let mut burst = Burst { resident, queues, pipelines, supply, began, progress };
+            let outcome = match (&mut lodger.crew, execution) {
+                (Crew::Taped(reel), Execution::Ahead(feed)) if !STEPPED => {
+                    let mut source = Replay::new(feed, reel, wave, *executed);
+                    let outcome = burst.run(&mut source, &window.ends);
+                    *executed = source.executed;
+                    if matches!(outcome, Ok(Outcome::Waits)) {
+                        source.expect_access(supply.caches, unit);
+                    }
+                    outcome
+                }
+                (Crew::Live(group), Execution::Live { worker: Worker { code, memory }, .. }) => {
+                    if refreshed.replace(lodger.launch) != Some(lodger.launch) {
+                        code.refresh(memory);
+                    }
+                    let (wave, lds) = group.wave_and_lds(wave);
+                    let around =
+                        Surroundings { launch, memory, lds, executed: *executed, polls: 0 };
+                    let (observer, slot) = (observer.as_deref_mut(), slot as u8);
+                    let mut source = Live::<STEPPED> { wave, slot, code, around, observer, words };
+                    let outcome = burst.run(&mut source, &window.ends);
+                    *executed = source.around.executed;
+                    outcome
+                }
+                _ => unreachable!("a group runs as its launch does"),
             };
-            let settled = burst.run::<STEPPED>(&window.ends, run.observer.as_deref_mut());
-            let paused = burst.paused;
-            run.executed = around.executed;
-            if STEPPED && paused.is_some() {
-                self.paused = paused;
-                self.agenda.0.extend(entry);
-                return Halt::BudgetSpent;
-            }
-            let cycle = match settled {
-                Ok(Some(cycle)) => cycle,
-                Ok(None) => {
-                    self.agenda.book(resident, slot);
-                    continue;
+            match outcome {
+                Ok(Outcome::Waits) => self.agenda.book(resident, slot),
+                Ok(Outcome::Settles(activity, cycle)) => {
+                    self.agenda.cancel(simd, slot);
+                    if activity == Activity::Ended {
+                        self.simds[simd].release(1 << slot);
+                        lodger.slots[simd] &= !(1 << slot);
+                    }
+                    if let Some(ended_at) = self.settle(place, cycle) {
+                        return Halt::GroupEnded(ended_at);
+                    }
+                }
+                Ok(Outcome::Stopped(progress)) => {
+                    self.paused = Some(progress);
+                    return Halt::BudgetSpent;
                 }
                 Err(fault) => return Halt::Fault(lodger.launch, fault),
-            };
-            if wave.control.activity == Activity::Ended {
-                *taken &= !(1 << slot);
-                lodger.slots[number] &= !(1 << slot);
-            }
-            if let Some(ended_at) = self.settle(place, cycle) {
-                return Halt::GroupEnded(ended_at);
             }
         }
         Halt::Idle
     }
 
-    /// The other units have pushed this one out of the host's caches. If it is likely to run most of
+    /// The other units have pushed this one out of the host's caches. If it is likely to run many of
     /// its waves, brings in the heads of them all. Gives the waves whose registers are worth a prefetch.
-    fn prefetch_waves(&mut self) -> u64 {
-        if (std::mem::take(&mut self.bursts) as usize) < self.agenda.0.len().max(2) {
+    fn prefetch_waves(&mut self, caches: &Hierarchy) -> u64 {
+        let waves: u32 = self.simds.iter().map(|simd| u32::from(simd.waves)).sum();
+        let bursts = std::mem::take(&mut self.bursts);
+        if 4 * bursts < waves.max(8) {
             return 0;
         }
-        for simd in &self.simds {
-            lanes_of(simd.taken.into()).for_each(|slot| simd.residents[slot].prefetch());
+        prefetch(&self.agenda);
+        prefetch(&self.lodgers[..]);
+        self.simds.iter().for_each(|simd| prefetch(&simd.residents[..]));
+        caches.expect_unit(self.number);
+        let crews = self.lodgers.iter().flatten().map(|lodger| &lodger.crew);
+        crews.clone().filter_map(Crew::reel).for_each(Reel::prefetch_tapes);
+        crews.clone().filter_map(Crew::reel).for_each(Reel::prefetch_words);
+        let mut groups = crews.filter_map(Crew::group).peekable();
+        if bursts < waves || groups.peek().is_none() {
+            return 0;
         }
-        let groups = self.lodgers.iter().flatten().map(|lodger| &lodger.group);
         groups.flat_map(|group| &group.waves).for_each(Wave::prefetch_scalars);
         u64::MAX
     }
 
     #[inline(always)]
     fn prefetch_next_wave(&self, cold: &mut u64) {
-        let Some((cycle, slot)) = self.agenda.first() else { return };
-        let simd = (cycle % ISSUE_PERIOD) as usize;
-        let bit = 1 << (16 * simd + usize::from(slot));
+        let Some(Turn { simd, slot, .. }) = self.agenda.first() else { return };
+        let bit = 1 << (SLOTS * simd + slot);
         if *cold & bit != 0 {
             *cold &= !bit;
-            let Resident { group, wave, .. } = self.simds[simd].residents[usize::from(slot)];
+            let Resident { group, wave, .. } = self.simds[simd].residents[slot];
             let lodger = self.lodgers[usize::from(group)].as_ref();
-            lodger.inspect(|lodger| lodger.group.waves[usize::from(wave)].prefetch_vectors());
+            let group = lodger.and_then(|lodger| lodger.crew.group());
+            group.inspect(|group| group.waves[usize::from(wave)].prefetch_vectors());
         }
     }
 
@@ -288,15 +290,16 @@ impl ComputeUnit {
         if lodger.running > 0 {
             return None;
         }
-        if !lodger.group.open_barrier() {
-            self.ended = self.lodgers[place].take().map(|lodger| (lodger.launch, lodger.group));
+        if lodger.slots == [0; _] {
+            self.ended = self.lodgers[place].take().map(|lodger| (lodger.launch, lodger.crew));
             return Some(settled_at);
         }
+        lodger.crew.open_barrier();
         for (simd, slots) in self.simds.iter_mut().zip(lodger.slots) {
             for slot in lanes_of(slots.into()) {
                 let resident = &mut simd.residents[slot];
                 resident.wait_for(Completion::new(settled_at + ISSUE_PERIOD, Stall::Barrier));
-                self.agenda.book(resident, slot as u8);
+                self.agenda.book(resident, slot);
                 lodger.running += 1;
             }
         }

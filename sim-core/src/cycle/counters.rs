@@ -2,8 +2,7 @@
 
 use crate::Stall;
 
-/// A wave's counters, in the order of [`crate::timing::Counting::Wait`].
-pub(super) type Counters = [Counter; 3];
+/// The counters, in the order of [`crate::timing::Counting::Wait`].
 pub(super) const VECTOR_MEMORY: usize = 0;
 pub(super) const EXPORT: usize = 1;
 pub(super) const OTHER: usize = 2;
@@ -33,58 +32,74 @@ impl Completion {
     }
 }
 
-/// The outstanding operations of one kind, earliest first.
-#[derive(Clone, Debug)]
-#[repr(C, align(64))]
-pub(super) struct Counter {
-    pub count: usize,
-    completions: [Completion; MOST],
+/// The outstanding operations of each kind. Thousands of waves have these, so they are kept small.
+#[derive(Clone, Debug, Default)]
+#[repr(C)]
+pub(super) struct Counters {
+    counts: [u8; 3],
+    latest: [Completion; 3],
+    /// The others, earliest first.
+    earlier: Vec<[Completion; 3]>,
 }
 
-impl Default for Counter {
-    fn default() -> Self {
-        Self { count: 0, completions: [Completion::default(); _] }
-    }
-}
-
-impl Counter {
-    /// Counts an operation that is issued at `now`, and may pass earlier ones.
+impl Counters {
+    /// Counts an operation that is issued at `now`. Only those of vector memory keep their order.
     #[inline(always)]
-    pub fn add(&mut self, now: u64, completion: Completion) {
-        if self.down_to(0).cycle() <= now {
-            self.count = 0;
-        } else if self.count >= MOST {
-            let done = self.completions.partition_point(|other| other.cycle() <= now).max(1);
-            self.completions.copy_within(done.., 0);
-            self.count -= done;
+    pub fn add(&mut self, kind: usize, now: u64, completion: Completion) {
+        let previous = self.latest[kind];
+        self.latest[kind] = previous.max(completion);
+        if previous.cycle() <= now {
+            self.counts[kind] = 1;
+            return;
         }
-        let mut place = self.count;
-        while place > 0 && self.completions[place - 1] > completion {
-            self.completions[place] = self.completions[place - 1];
+        let mut place = usize::from(self.counts[kind]) - 1;
+        if place >= self.earlier.len().min(MOST - 1) {
+            place = self.make_room(kind, now);
+        }
+        self.counts[kind] = place as u8 + 2;
+        if kind == VECTOR_MEMORY || completion >= previous {
+            return self.earlier[place][kind] = previous;
+        }
+        while place > 0 && self.earlier[place - 1][kind] > completion {
+            self.earlier[place][kind] = self.earlier[place - 1][kind];
             place -= 1;
         }
-        self.completions[place] = completion;
-        self.count += 1;
+        self.earlier[place][kind] = completion;
     }
 
-    /// Counts one that completes no sooner than those before it.
-    #[inline(always)]
-    pub fn add_in_order(&mut self, now: u64, completion: Completion) {
-        self.add(now, completion.max(self.down_to(0)));
+    /// At the largest count, forgets what has completed, or else the earliest. Gives a free place.
+    #[cold]
+    fn make_room(&mut self, kind: usize, now: u64) -> usize {
+        let count = self.earlier.len();
+        if count < MOST - 1 {
+            self.earlier.push(Default::default());
+            return count;
+        }
+        let done = self.earlier.partition_point(|other| other[kind].cycle() <= now).max(1);
+        for place in done..count {
+            self.earlier[place - done][kind] = self.earlier[place][kind];
+        }
+        count - done
     }
 
     /// The operation after which at most `count` are outstanding.
     #[inline(always)]
-    pub fn down_to(&self, count: u8) -> Completion {
-        let index = self.count.wrapping_sub(usize::from(count) + 1);
-        self.completions.get(index).copied().unwrap_or_default()
+    pub fn down_to(&self, kind: usize, count: u8) -> Completion {
+        match self.counts[kind].checked_sub(count + 1) {
+            _ if count == 0 => self.latest[kind],
+            Some(place) => self.earlier[usize::from(place)][kind],
+            None => Completion::default(),
+        }
     }
 
-    pub fn outstanding(&self, now: u64) -> u8 {
-        self.completions[..self.count].iter().filter(|other| other.cycle() > now).count() as u8
+    pub fn outstanding(&self, now: u64) -> [u8; 3] {
+        std::array::from_fn(|kind| {
+            (0..self.counts[kind]).filter(|&after| self.down_to(kind, after).cycle() > now).count()
+                as u8
+        })
     }
 
     pub fn clear(&mut self) {
-        self.count = 0;
+        (self.counts, self.latest) = Default::default();
     }
 }

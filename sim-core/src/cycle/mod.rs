@@ -3,10 +3,14 @@
 //! The compute unit that is furthest behind runs next, and runs ahead on its own for a while. So
 //! does each wave within its unit. Launches share the units as far as those have room.
 
+mod agenda;
+mod ahead;
 mod burst;
 mod compute_unit;
 mod counters;
+mod crew;
 mod dispatcher;
+mod live;
 mod pipelines;
 mod placing;
 mod resident;
@@ -18,11 +22,12 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::Arc;
 
+pub use ahead::CycleHelper;
 use compute_unit::{ComputeUnit, Halt, Run, Window};
 use dispatcher::ShaderEngines;
 use gcnsim_memory::timing::Hierarchy;
+use tenant::{Execution, Tenant, Tenants};
 pub use tenant::{LaunchId, TimedLaunch};
-use tenant::{Tenant, Tenants};
 pub(crate) use topology::placement;
 
 use crate::group::Group;
@@ -85,11 +90,31 @@ impl CycleEngine {
 
     /// Submits a launch at the present cycle. [`remove`](Self::remove) gives the worker back.
     pub fn add(&mut self, dispatch: Dispatch, worker: Worker) -> LaunchId {
+        self.submit(dispatch, worker, true)
+    }
+
+    /// The same for a launch whose waves no observer is to see, which may run them ahead of their
+    /// time. That takes the same cycles, unless a data race decides what they do. Also gives the
+    /// part that a second thread can take, if there is one.
+    pub fn add_unwatched(
+        &mut self,
+        dispatch: Dispatch,
+        worker: Worker,
+    ) -> (LaunchId, Option<CycleHelper>) {
+        let id = self.submit(dispatch, worker, false);
+        match self.tenants.only().map(|tenant| &tenant.execution) {
+            Some(Execution::Ahead(feed)) => (id, Some(feed.helper())),
+            _ => (id, None),
+        }
+    }
+
+    fn submit(&mut self, dispatch: Dispatch, worker: Worker, is_watched: bool) -> LaunchId {
         if self.is_idle() {
             self.present = self.present.max(self.hardware.clock());
         }
         let arrival = self.present + u64::from(self.hardware.gpu.latency.launch);
-        let tenant = Tenant::new(&self.hardware, dispatch, worker, [self.present, arrival]);
+        let tenant =
+            Tenant::new(&self.hardware, dispatch, (worker, is_watched), [self.present, arrival]);
         let id = self.tenants.add(tenant);
         self.events.push(Reverse((arrival, Due::Arrival(id))));
         id
@@ -101,7 +126,8 @@ impl CycleEngine {
     }
 
     /// Runs about `budget` instructions at most. If a launch ends or faults, gives that one, which
-    /// must be removed before the next run. The observer sees the waves of all launches.
+    /// must be removed before the next run. The observer sees the waves of all launches
+    /// that came by [`add`](Self::add).
     pub fn run(
         &mut self,
         budget: u64,
@@ -119,14 +145,18 @@ impl CycleEngine {
         &self.tenants[id]
     }
 
-    pub(crate) fn parts(&mut self, id: LaunchId) -> (&Launch, &mut Worker) {
-        let tenant = &mut self.tenants[id];
-        (&tenant.launch, &mut tenant.worker)
+    /// Of its only launch, which is watched.
+    pub(crate) fn parts(&mut self) -> (&Launch, &mut Worker) {
+        self.tenants.live_workers().next().expect("there is such a launch")
     }
 
-    /// The groups of its only launch, with those that have ended and left their room.
+    /// The groups of that launch, with those that have ended and left their room.
     pub(crate) fn groups(&self, id: LaunchId) -> impl Iterator<Item = &Group> {
-        self.units.iter().flat_map(ComputeUnit::groups).chain(&self.tenants[id].spare)
+        let spare = match &self.tenants[id].execution {
+            Execution::Live { spare, .. } => &spare[..],
+            Execution::Ahead(_) => &[],
+        };
+        self.units.iter().flat_map(ComputeUnit::groups).chain(spare)
     }
 
     fn advance<const STEPPED: bool>(
@@ -137,7 +167,8 @@ impl CycleEngine {
         let hardware = Arc::clone(&self.hardware);
         let mut caches = lock(&hardware.caches);
         let caches = caches.get_or_insert_with(|| Hierarchy::new(hardware.gpu.memory.clone()));
-        let mut run = Run { observer, executed: 0, budget };
+        let (latency, words) = (hardware.gpu.latency.clone(), Vec::new());
+        let mut run = Run { observer, latency, words, executed: 0, budget };
         self.tenants.resume();
         let (mut now, ended) = self.run_units::<STEPPED>(caches, &mut run);
         if let Some((id, Stop::Done)) = ended {

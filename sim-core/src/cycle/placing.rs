@@ -38,8 +38,8 @@ impl CycleEngine {
         unit: usize,
         [reached, now]: [u64; 2],
     ) -> Option<LaunchId> {
-        let (id, group) = self.units[unit].ended.take()?;
-        self.tenants[id].end_group(group, self.units[unit].number, now);
+        let (id, crew) = self.units[unit].ended.take()?;
+        self.tenants[id].end_group(crew, self.units[unit].number, now);
         if self.tenants.count() == 1 {
             // The next group takes the very room of the one that ended, so all limits still hold.
             self.start_group(id, unit, [reached, now]);
@@ -66,17 +66,15 @@ impl CycleEngine {
     fn start_group(&mut self, id: LaunchId, index: usize, [reached, now]: [u64; 2]) -> bool {
         let (gpu, unit, tenant) =
             (&self.hardware.gpu, &mut self.units[index], &mut self.tenants[id]);
-        let Some(mut group) = tenant.start_group(unit.number, now) else { return false };
-        let waves = group.positions().count() as u64;
+        let Some(crew) = tenant.start_group(unit.number, now) else { return false };
+        let (dispatch, waves) = (&tenant.launch.dispatch, crew.waves() as u64);
+        let first = crew.group().map_or(0, |group| group.waves[0].number());
         let starts = self.shader_engines.start_waves(gpu, unit.number, waves, [reached, now]);
-        group.waves.iter_mut().zip(starts).for_each(|(wave, start)| wave.control.clock = start);
-        if let Some(seed) = tenant.launch.dispatch.stagger {
-            for control in group.waves.iter_mut().map(|wave| &mut wave.control) {
-                control.clock +=
-                    Dice(Dice(seed).below(u64::MAX) ^ control.order).below(LONGEST_STAGGER);
-            }
-        }
-        unit.admit(id, group, gpu, &tenant.launch.dispatch);
+        let staggered = starts.zip(first..).map(|(start, wave)| {
+            let delay = |seed| Dice(Dice(seed).below(u64::MAX) ^ wave).below(LONGEST_STAGGER);
+            start + dispatch.stagger.map_or(0, delay)
+        });
+        unit.admit((id, crew), staggered, gpu, dispatch);
         if unit.ended.is_none() && unit.due.is_none_or(|due| due > now) {
             unit.due = Some(now);
             self.events.push(Reverse((now, Due::Unit(index as u32))));

@@ -1,17 +1,14 @@
 //! A wave in its slot, and what its next instruction waits for.
 
 use gcnsim_isa::WaitCounts;
-use gcnsim_memory::prefetch;
 use gcnsim_memory::timing::{Hierarchy, Moment};
 
 use super::counters::{Completion, Counters, EXPORT, OTHER, VECTOR_MEMORY};
-use crate::Stall;
-use crate::timing::{Counting, Exposure, ISSUE_PERIOD, Timing};
-
-const LINE_BYTES: u32 = 64;
+use crate::timing::{Counting, Exposure, ISSUE_PERIOD, LINE_BYTES, Timing};
+use crate::{Latencies, Stall};
 
 #[derive(Clone, Debug, Default)]
-#[repr(C, align(64))]
+#[repr(C, align(128))]
 pub(super) struct Resident {
     /// When the next instruction is ready.
     pub ready_at: u64,
@@ -33,6 +30,7 @@ pub(super) struct Resident {
 /// What decides whether a wave can go on, besides its own state.
 pub(super) struct Supply<'a> {
     pub caches: &'a mut Hierarchy,
+    pub latency: &'a Latencies,
     pub unit: u32,
     /// The cycle that all units have reached.
     pub now: u64,
@@ -45,13 +43,7 @@ impl Resident {
         (self.group, self.wave, self.priority) = (group, wave, 0);
         (self.ready_at, self.earliest, self.matrix_free_at) = (ready_at, ready_at, 0);
         (self.line, self.exposure) = (u32::MAX, Exposure::Private);
-        self.counters.iter_mut().for_each(|counter| counter.clear());
-    }
-
-    #[inline(always)]
-    pub fn prefetch(&self) {
-        prefetch(&self.ready_at);
-        self.counters.iter().for_each(|counter| prefetch(&counter.count));
+        self.counters.clear();
     }
 
     /// Whether the wave is yet to fetch its first instruction.
@@ -94,14 +86,14 @@ impl Resident {
         let (kind, count) = match counting {
             None | Inspect => return Completion::default(),
             Wait(counts) => {
-                let of = |kind: usize| self.counters[kind].down_to(counts[kind]);
+                let of = |kind: usize| self.counters.down_to(kind, counts[kind]);
                 return of(VECTOR_MEMORY).max(of(EXPORT)).max(of(OTHER));
             }
             VectorMemory(_) | Flat(_) | Image(_) | InvalidateL1 => (VECTOR_MEMORY, most.vm),
             ScalarMemory(_) | ScalarControl { .. } | DataShare(_) => (OTHER, most.lgkm),
             Export => (EXPORT, most.exp),
         };
-        self.counters[kind].down_to(count - 1)
+        self.counters.down_to(kind, count - 1)
     }
 }
 

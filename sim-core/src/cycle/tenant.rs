@@ -6,6 +6,8 @@ use std::sync::atomic::Ordering;
 
 use gcnsim_memory::timing::{Hierarchy, Traffic};
 
+use super::ahead::Feed;
+use super::crew::Crew;
 use super::dispatcher::Groups;
 use crate::dispatch::confinement::array_of;
 use crate::group::Group;
@@ -31,10 +33,39 @@ pub struct TimedLaunch {
     pub worker: Worker,
 }
 
+/// A launch of fewer waves gains nothing by running ahead.
+const FEWEST_AHEAD: u64 = 64;
+
+/// When a launch's instructions run.
+#[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "a tenant is boxed")]
+pub(crate) enum Execution {
+    /// Each at its cycle. `spare` is the room of groups that have ended.
+    Live {
+        worker: Worker,
+        spare: Vec<Group>,
+    },
+    Ahead(Feed),
+}
+
+impl Execution {
+    fn choose(launch: &Launch, mut worker: Worker, is_watched: bool) -> Self {
+        let dispatch = &launch.dispatch;
+        // A random schedule is there to show races.
+        if !is_watched && dispatch.stagger.is_none() && dispatch.waves() >= FEWEST_AHEAD {
+            worker.prepare(launch);
+            if worker.code.is_independent(dispatch, &mut worker.memory) {
+                return Self::Ahead(Feed::new(launch, worker));
+            }
+        }
+        Self::Live { worker, spare: Vec::new() }
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Tenant {
     pub launch: Launch,
-    pub worker: Worker,
+    pub execution: Execution,
     /// The units that its first groups go to on an idle GPU.
     pub places: Arc<[u32]>,
     pub has_arrived: bool,
@@ -44,8 +75,6 @@ pub(crate) struct Tenant {
     groups: Groups,
     /// Its groups in each shader array.
     in_arrays: Vec<u32>,
-    /// The room of groups that have ended.
-    pub spare: Vec<Group>,
     pub traffic: Traffic,
 }
 
@@ -53,7 +82,7 @@ impl Tenant {
     pub fn new(
         hardware: &Arc<Hardware>,
         dispatch: Dispatch,
-        worker: Worker,
+        (worker, is_watched): (Worker, bool),
         [submitted, arrival]: [u64; 2],
     ) -> Self {
         let gpu = &hardware.gpu;
@@ -65,8 +94,8 @@ impl Tenant {
         let mut launch = Launch::new(Arc::clone(hardware), dispatch);
         launch.start_clock = submitted;
         Self {
+            execution: Execution::choose(&launch, worker, is_watched),
             launch,
-            worker,
             places,
             has_arrived: false,
             resident: 0,
@@ -74,7 +103,6 @@ impl Tenant {
             end_clock: arrival,
             groups,
             in_arrays: vec![0; (gpu.shader_engines * gpu.arrays_per_engine) as usize],
-            spare: Vec::new(),
             traffic: Traffic::default(),
         }
     }
@@ -105,17 +133,30 @@ impl Tenant {
     }
 
     /// The next group for a unit's die, if there is one.
-    pub fn start_group(&mut self, unit: u32, now: u64) -> Option<Group> {
-        let number = self.groups.take(unit)?;
-        let mut group = self.spare.pop().unwrap_or_else(|| Group::new(&self.launch, self.resident));
-        group.start(&self.launch.dispatch, number, now);
+    pub fn start_group(&mut self, unit: u32, now: u64) -> Option<Crew> {
+        let Self { launch, groups, resident, .. } = self;
+        let crew = match &mut self.execution {
+            Execution::Live { spare, .. } => {
+                let number = groups.take(unit)?;
+                let mut group = spare.pop().unwrap_or_else(|| Group::new(launch, *resident));
+                group.start(&launch.dispatch, number, now);
+                Crew::Live(group)
+            }
+            Execution::Ahead(feed) => {
+                Crew::Taped(feed.start_group((groups, unit), *resident, &launch.dispatch)?)
+            }
+        };
         self.resident += 1;
         self.in_arrays[array_of(&self.launch.hardware.gpu, unit)] += 1;
-        Some(group)
+        Some(crew)
     }
 
-    pub fn end_group(&mut self, group: Group, unit: u32, now: u64) {
-        self.spare.push(group);
+    pub fn end_group(&mut self, crew: Crew, unit: u32, now: u64) {
+        match (crew, &mut self.execution) {
+            (Crew::Live(group), Execution::Live { spare, .. }) => spare.push(group),
+            (Crew::Taped(reel), Execution::Ahead(feed)) => feed.end_group(reel),
+            _ => unreachable!("a group runs as its launch does"),
+        }
         self.resident -= 1;
         self.in_arrays[array_of(&self.launch.hardware.gpu, unit)] -= 1;
         self.groups_done += 1;
@@ -123,13 +164,21 @@ impl Tenant {
     }
 
     /// `evicted` are its groups that had not ended.
-    pub fn leave(self, evicted: Vec<Group>) -> TimedLaunch {
-        let Self { launch, worker, spare, traffic, end_clock, .. } = self;
-        spare.into_iter().for_each(|group| group.retire(&launch));
+    pub fn leave(self, evicted: Vec<Crew>) -> TimedLaunch {
+        let (is_done, mut positions) = (self.is_done(), Vec::new());
+        evicted.iter().for_each(|crew| crew.add_positions(&mut positions));
+        let Self { launch, execution, traffic, end_clock, .. } = self;
+        let worker = match execution {
+            Execution::Live { worker, spare } => {
+                spare.into_iter().for_each(|group| group.retire(&launch));
+                worker
+            }
+            Execution::Ahead(feed) => feed.leave(is_done),
+        };
         TimedLaunch {
             cycles: end_clock - launch.start_clock,
             traffic,
-            positions: evicted.iter().flat_map(Group::positions).collect(),
+            positions,
             outputs: launch.take_outputs(),
             worker,
         }
@@ -146,6 +195,11 @@ pub(super) struct Tenants {
 
 impl Tenants {
     pub fn add(&mut self, tenant: Tenant) -> LaunchId {
+        if let (1, Some(only)) = (self.count, self.slots.iter_mut().flatten().next())
+            && let Execution::Ahead(feed) = &mut only.execution
+        {
+            feed.go_on_alone();
+        }
         let slot = self.slots.iter().position(Option::is_none).unwrap_or_else(|| {
             self.slots.push(None);
             self.slots.len() - 1
@@ -177,12 +231,19 @@ impl Tenants {
     }
 
     pub fn resume(&mut self) {
-        self.slots.iter_mut().flatten().for_each(|tenant| tenant.worker.prepare(&tenant.launch));
+        self.live_workers().for_each(|(launch, worker)| worker.prepare(launch));
     }
 
     pub fn pause(&mut self, caches: &Hierarchy, executed: u64) {
         self.settle_account(caches, executed);
-        self.slots.iter_mut().flatten().for_each(|tenant| tenant.worker.rest());
+        self.live_workers().for_each(|(_, worker)| worker.rest());
+    }
+
+    pub fn live_workers(&mut self) -> impl Iterator<Item = (&Launch, &mut Worker)> {
+        self.slots.iter_mut().flatten().filter_map(|tenant| match &mut tenant.execution {
+            Execution::Live { worker, .. } => Some((&tenant.launch, worker)),
+            Execution::Ahead(_) => None,
+        })
     }
 
     /// Charges instructions and traffic to this launch from now on.

@@ -1,7 +1,9 @@
 //! The registers that a wave starts with.
 
+use std::hint::black_box;
+
 use gcnsim_isa::{Feature, Generation, Target};
-use gcnsim_memory::LANES;
+use gcnsim_memory::{LANES, lanes_of};
 
 use super::{Dispatch, field};
 use crate::WaveId;
@@ -66,8 +68,8 @@ impl Dispatch {
             };
             let scratch_offset =
                 (group_slot * self.waves_per_group() + index) * self.scratch.wave_bytes;
-            wave.scalar[..128].copy_from_slice(&[0; 128]);
-            wave.scalar[..user_data.len()].copy_from_slice(&user_data);
+            wave.scalar[..32].copy_from_slice(&user_data);
+            wave.scalar[32..128].copy_from_slice(&[0; 96]);
             self.start_scalars(wave, count, scratch_offset);
             let lanes = (items - index * LANES as u32).min(LANES as u32);
             wave.set_pair(Slot::EXEC, u64::MAX >> (LANES as u32 - lanes));
@@ -77,6 +79,14 @@ impl Dispatch {
                 self.start_vectors(wave, &item_ids(self.target, size, index));
             }
         }
+    }
+
+    /// The id of the workgroup with this number, and how many waves it has.
+    pub(crate) fn id_and_waves(&self, number: u64) -> ([u32; 3], u32) {
+        let group = self.group_id(number);
+        let items: u32 = (0..3).map(|axis| self.extent(axis, group[axis])).product();
+        let id = std::array::from_fn(|axis| self.first_group[axis] + group[axis]);
+        (id, items.div_ceil(LANES as u32))
     }
 
     fn group_id(&self, number: u64) -> [u32; 3] {
@@ -109,7 +119,7 @@ impl Dispatch {
             + u64::from(x) * waves(self.group[0] * self.extent(1, y) * self.extent(2, z))
     }
 
-    fn mode(&self) -> Mode {
+    pub(crate) fn mode(&self) -> Mode {
         let [rsrc1, rsrc2] = self.resources;
         let exceptions = field(rsrc2, 24, 7) | field(rsrc2, 13, 2) << 7;
         let mut mode = Mode(field(rsrc1, 12, 8) | exceptions << Mode::EXCEPTIONS_SHIFT);
@@ -160,12 +170,19 @@ impl Dispatch {
         let wanted = 1 + field(self.resources[1], 11, 2).min(2) as usize;
         let kept =
             if self.target.has(Feature::PackedWorkItemIds) { !(!0 << (10 * wanted)) } else { !0 };
-        for (index, row) in wave.rows_mut(Reg(0), self.layout.total.into()).iter_mut().enumerate() {
-            // Row by row, as calls of `memset` and `memcpy` would take longer than a short kernel.
-            match ids[..wanted].get(index) {
-                Some(ids) => (0..LANES).for_each(|lane| row[lane] = ids[lane] & kept),
-                None => *std::hint::black_box(row) = [0; LANES],
-            }
+        let id_rows = (1 << wanted) - 1;
+        let written = std::mem::replace(&mut wave.written_rows, id_rows);
+        let rows = wave.rows_mut(Reg(0), self.layout.total.into());
+        for (row, ids) in rows.iter_mut().zip(&ids[..wanted]) {
+            (0..LANES).for_each(|lane| row[lane] = ids[lane] & kept);
+        }
+        // Row by row, as calls of `memset` would take longer than a short kernel.
+        let end = if written == u64::MAX { 0 } else { rows.len().min(63) };
+        for index in lanes_of(written & !id_rows & !(u64::MAX << end)) {
+            *black_box(&mut rows[index]) = [0; LANES];
+        }
+        if written >> 63 != 0 {
+            rows[end.max(wanted)..].iter_mut().for_each(|row| *black_box(row) = [0; LANES]);
         }
     }
 }

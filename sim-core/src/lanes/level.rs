@@ -36,6 +36,7 @@ impl Simd {
     }
 
     /// Whether this host can run the level.
+    #[inline]
     pub fn is_available(self) -> bool {
         #[cfg(target_arch = "x86_64")]
         macro_rules! has {

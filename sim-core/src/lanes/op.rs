@@ -35,6 +35,14 @@ pub(crate) enum Flow {
     Landed,
 }
 
+impl Flow {
+    /// Whether the wave goes on anywhere but at the next instruction.
+    #[inline(always)]
+    pub fn leaves(self) -> bool {
+        matches!(self, Self::Branch | Self::Jump)
+    }
+}
+
 /// A step of an instruction. `run` must be `#[inline(always)]` to be compiled for each level.
 pub(crate) trait Action<const VARIANT: u8 = 0> {
     type Data: Copy + Send;

@@ -10,9 +10,9 @@ mod vector;
 
 use gcnsim_isa::{Class, Instruction};
 pub(crate) use memory::{
-    Access, Footprint, GlobalShare, SyncResource, buffer_rules, read_lds_direct,
+    Access, GlobalShare, SyncResource, buffer_rules, is_coherent, read_lds_direct,
 };
-pub(crate) use scalar::{read_hardware_register, reads_exception_bits};
+pub(crate) use scalar::{is_fixed_field, read_hardware_register, reads_exception_bits};
 pub use vector::Approximation;
 
 use crate::FaultKind;

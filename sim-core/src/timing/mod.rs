@@ -4,6 +4,7 @@
 //! measured on hardware by pyhip.
 
 mod rates;
+mod stride;
 
 use gcnsim_isa::{
     CachePolicy, Class, Effect, Feature, Flag, Generation, Instruction, Opcode, Row, Segment, Sopp,
@@ -11,13 +12,17 @@ use gcnsim_isa::{
 };
 use gcnsim_memory::timing::Reuse;
 
+pub(crate) use self::stride::Stride;
 use crate::Gpu;
-use crate::lanes::Flow;
 
 /// A SIMD gets its turn to issue once in this many cycles.
 pub(crate) const ISSUE_PERIOD: u64 = 4;
 /// What a taken branch adds, to refill the instruction buffer.
 const BRANCH_PENALTY: u16 = 16;
+/// Code is fetched in lines of this size.
+pub(crate) const LINE_BYTES: u32 = 64;
+/// The most private instructions that a wave issues before it looks whether others must catch up.
+pub(crate) const MOST_PRIVATE: u8 = 48;
 
 /// The kinds of instruction of which a SIMD issues one each in a turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -113,6 +118,11 @@ pub(crate) struct Timing {
     pub delay: u16,
     pub counting: Counting,
     pub exposure: Exposure,
+    /// How many neighbouring steps from this one on are [private](Timing::is_private), with no
+    /// wait but this.
+    pub private: u8,
+    /// Those of them that can be timed at once.
+    pub stride: Stride,
 }
 
 impl Timing {
@@ -124,6 +134,8 @@ impl Timing {
         delay: 4,
         counting: Counting::None,
         exposure: Exposure::Private,
+        private: 0,
+        stride: Stride::NONE,
     };
 
     /// The cost of the instruction of `bytes` bytes at `pc`, if there is a valid one.
@@ -233,11 +245,30 @@ impl Timing {
         self.delay = self.delay.max(least);
     }
 
-    /// The cost once it is known where the instruction went.
+    /// Makes it a private instruction, before this neighbour.
+    pub fn make_private(&mut self, next: Option<&Self>) {
+        let next = next.filter(|next| next.continues_private());
+        self.private = (1 + next.map_or(0, |next| next.private)).min(MOST_PRIVATE);
+        self.stride = Stride::of(self, next);
+    }
+
+    /// Whether a wave goes on to it from a private instruction without a look at anything else.
     #[inline(always)]
-    pub fn after(self, flow: Flow) -> Self {
-        let refills = self.unit == Unit::Branch && matches!(flow, Flow::Branch | Flow::Jump);
-        Self { delay: self.delay + if refills { BRANCH_PENALTY } else { 0 }, ..self }
+    pub fn continues_private(&self) -> bool {
+        self.private > 0 && matches!(self.counting, Counting::None)
+    }
+
+    /// Whether it has accesses to [record](gcnsim_memory::timing::Recorder).
+    #[inline(always)]
+    pub fn has_record(&self) -> bool {
+        use Counting::*;
+        matches!(self.counting, ScalarMemory(_) | VectorMemory(_) | Flat(_) | DataShare(_))
+    }
+
+    /// Until the wave issues its next instruction, once it is known whether this one has left for another place.
+    #[inline(always)]
+    pub fn delay_after(&self, has_left: bool) -> u16 {
+        self.delay + if has_left && self.unit == Unit::Branch { BRANCH_PENALTY } else { 0 }
     }
 
     /// Whether nothing but the wave's registers can tell when the instruction ran, unless it faults.

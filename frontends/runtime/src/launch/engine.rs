@@ -79,7 +79,8 @@ impl Engine {
             if let Schedule::Random(seed) = device.schedule {
                 dispatch.stagger(seed);
             }
-            return Self::Cycle(Seat::take(&device.scheduler, dispatch, *worker, is_watched));
+            let seat = Seat::take(&device.scheduler, dispatch, *worker, is_watched, device.threads);
+            return Self::Cycle(seat);
         }
         let threads =
             if is_watched || device.schedule != Schedule::Default { 1 } else { device.threads };

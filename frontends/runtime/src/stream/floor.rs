@@ -3,11 +3,13 @@
 use std::mem;
 use std::sync::Arc;
 
-use gcnsim_core::{CycleEngine, Dispatch, Hardware, LaunchId, Observer, Stop, TimedLaunch, Worker};
+use gcnsim_core::{
+    CycleEngine, CycleHelper, Dispatch, Hardware, LaunchId, Observer, Stop, TimedLaunch, Worker,
+};
 
 use super::Scheduler;
 use super::scheduler::State;
-use crate::lock;
+use crate::{lock, pool};
 
 pub(super) struct Floor {
     /// Missing while a thread drives it.
@@ -25,6 +27,9 @@ struct Entrant {
     ticket: u64,
     /// It has an observer, which is to see no other launch.
     is_alone: bool,
+    /// It may use a second thread, and this keeps its offer of one open.
+    has_threads: bool,
+    helper: Option<Arc<CycleHelper>>,
     /// The command that launched it.
     command: Option<u64>,
     progress: (u64, u64),
@@ -71,7 +76,13 @@ impl Floor {
             }
             let mut entrant = self.entrants.remove(index);
             if let Stage::Waiting(launch) = entrant.stage {
-                entrant.stage = Stage::Running(engine.add(launch.0, launch.1));
+                let (id, helper) = match entrant.is_alone {
+                    true => (engine.add(launch.0, launch.1), None),
+                    false => engine.add_unwatched(launch.0, launch.1),
+                };
+                entrant.stage = Stage::Running(id);
+                entrant.helper = helper.filter(|_| entrant.has_threads).map(Arc::new);
+                entrant.helper.iter().for_each(|helper| pool::offer(helper, 1));
             }
             self.entrants.insert(index, entrant);
             if self.entrants[index].is_alone {
@@ -80,6 +91,12 @@ impl Floor {
             }
         }
         self.engine.take_if(|_| driver == ticket)
+    }
+}
+
+impl pool::Shared for CycleHelper {
+    fn help(&self) {
+        CycleHelper::help(self);
     }
 }
 
@@ -143,6 +160,7 @@ impl Seat {
         dispatch: Dispatch,
         worker: Worker,
         is_alone: bool,
+        threads: usize,
     ) -> Self {
         let (mut state, command) = (lock(&scheduler.state), scheduler.current());
         match command {
@@ -151,7 +169,9 @@ impl Seat {
         }
         state.floor.tickets += 1;
         let (ticket, stage) = (state.floor.tickets, Stage::Waiting(Box::new((dispatch, worker))));
-        state.floor.entrants.push(Entrant { ticket, is_alone, command, progress: (0, 0), stage });
+        let (has_threads, helper, progress) = (threads > 1, None, (0, 0));
+        let entrant = Entrant { ticket, is_alone, has_threads, helper, command, progress, stage };
+        state.floor.entrants.push(entrant);
         Self { scheduler: Arc::clone(scheduler), ticket, progress: (0, 0), has_left: false }
     }
 

@@ -21,7 +21,7 @@ use registers::Registers;
 
 use super::layout::{self, Function, Header, Link, Status, frame};
 use super::{Id, Plan};
-use crate::Simd;
+use crate::{Simd, Wave};
 
 // The arguments, of which two move out of the way.
 const WAVE: Register = RDI;
@@ -111,6 +111,11 @@ impl Compiler<'_> {
         if plan.can_give_up {
             let calls = at(DATA, offset_of!(Header, calls) as i32);
             emit!(self, Add_rm64_imm8, calls, layout::CALL as i32);
+        }
+        if !plan.rows.is_empty() {
+            let written = plan.rows.iter().fold(0, |written, (row, _)| written | row.bit());
+            self.assembler.load_constant(RAX, written);
+            emit!(self, Or_rm64_r64, at(WAVE, offset_of!(Wave, written_rows) as i32), RAX);
         }
         emit!(self, Xor_r32_rm32, EBX, EBX);
         plan.before.iter().for_each(|&id| self.compute_scalar(id));

@@ -2,6 +2,7 @@
 
 mod exceptions;
 mod operands;
+mod plain_singles;
 mod product;
 mod sums;
 mod widen;
@@ -9,8 +10,10 @@ mod widen;
 use gcnsim_isa::{Effect, Feature, Matrix, MatrixElement, Operand, Type};
 
 use self::operands::{Addend, Flush, Product, register_counts};
+use self::plain_singles::PlainSingle;
 use self::product::item_counts;
 use self::sums::{Double, Single};
+use crate::Simd;
 use crate::code::{Lowered, Lowering};
 use crate::float::FloatMode;
 use crate::lanes::{Handler, Op};
@@ -54,10 +57,12 @@ pub(super) fn lower(instruction: &Matrix, to: &mut Lowering) -> Lowered {
     if is_double && is_cdna3 && to.float_mode().has(FloatMode::FLAGS) {
         to.on_wave(move |wave| wave.raise(exceptions::of_doubles(&product, wave)));
     }
-    let handler = if is_double {
-        Handler::at::<Double, 0>(to.simd)
-    } else {
-        Handler::at::<Single, 0>(to.simd)
+    let is_plain = to.simd != Simd::Plain && plain_singles::suits(&product);
+    let handler = match shape.m {
+        _ if is_double => Handler::at::<Double, 0>(to.simd),
+        16 if is_plain => Handler::at::<PlainSingle<16, 4>, 0>(to.simd),
+        32 if is_plain => Handler::at::<PlainSingle<32, 2>, 0>(to.simd),
+        _ => Handler::at::<Single, 0>(to.simd),
     };
     to.push(Op::new(handler, product, to.step()));
     Ok(())

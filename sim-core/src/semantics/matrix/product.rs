@@ -33,16 +33,6 @@ impl Factors<'_, f32> {
     /// Adds A times B to `sums`.
     #[inline(always)]
     pub fn accumulate(&self, sums: &mut [Item<f32>]) {
-        // With one item each, as f32 has, the loops over k are known and unroll.
-        if let (1, [a], [b]) = (self.shape.blocks, self.a, self.b) {
-            let (a, b, shape) = (std::slice::from_ref(a), std::slice::from_ref(b), self.shape);
-            let known = Factors { shape: MatrixShape { blocks: 1, ..shape }, a, b, ..*self };
-            match shape.m {
-                16 => return known.tiles::<16, 4, 16, false>(&mut sums[..4]),
-                32 => return known.tiles::<32, 4, 16, false>(&mut sums[..16]),
-                _ => {}
-            }
-        }
         match (self.shape.m, self.shape.sparse) {
             (4, _) => self.tiles::<4, 4, 4, false>(sums),
             (16, false) => self.tiles::<16, 4, 16, false>(sums),

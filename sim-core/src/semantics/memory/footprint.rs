@@ -2,7 +2,7 @@
 
 mod exact;
 
-use gcnsim_memory::timing::{Kind, Lanes};
+use gcnsim_memory::timing::{Kind, Lanes, LdsCycles, LdsPatterns, Recorder};
 use gcnsim_memory::{LANES, lanes_of};
 
 use super::address::{Address, Piece, Place, lds_limit};
@@ -28,18 +28,6 @@ enum Source {
     Scalar(ScalarAddress),
 }
 
-/// A part of an access.
-pub(crate) enum Footprint<'a> {
-    Scalar {
-        address: u64,
-        bytes: u32,
-        kind: Kind,
-    },
-    Memory(Lanes<'a>),
-    /// With how many elements each lane has, which lie alike in the banks.
-    Lds(Lanes<'a>, u32),
-}
-
 /// Some lanes of an access: in memory from a base, or in the LDS.
 struct Part {
     base: Option<u64>,
@@ -63,43 +51,58 @@ impl Access {
         Self { kind, bytes: bytes.into(), source: Source::Scalar(address) }
     }
 
-    /// Visits the access's parts, before the instruction runs.
+    /// Records the access's parts, before the instruction at `pc` runs.
     #[inline(always)]
-    pub fn visit(
+    pub fn record(
         &self,
         wave: &mut Wave,
         cx: &mut Context,
-        mut visit: impl FnMut(Footprint, &mut Context),
+        (pc, patterns): (u32, &mut LdsPatterns),
+        to: &mut Recorder,
     ) {
-        let Self { kind, bytes, source } = *self;
-        let mut parts = Vec::new();
-        let whole = match source {
-            Source::Scalar(address) => address
-                .of(wave, 0, bytes as u8)
-                .map(|address| Footprint::Scalar { address, bytes, kind }),
-            Source::Lanes(..) if wave.exec() == 0 => None,
-            Source::Lanes(address, first, second) => {
-                match self.route(address, [first, second.unwrap_or(0)], wave, cx) {
-                    Some(Route::Memory { base, offsets }) => {
-                        Some(Footprint::Memory(self.lanes(base, wave.row(offsets), wave.exec())))
-                    }
-                    Some(Route::Lds { bias, offsets, .. }) => {
-                        let lanes = self.lanes(bias.into(), wave.row(offsets), wave.exec());
-                        Some(Footprint::Lds(lanes, 1 + u32::from(second.is_some())))
-                    }
-                    None => {
-                        parts = self.parts(address, std::iter::once(first).chain(second), wave, cx);
-                        None
-                    }
+        let (address, first, second) = match self.source {
+            Source::Scalar(address) => {
+                let address = address.of(wave, 0, self.bytes as u8);
+                if let Some(physical) = address.and_then(|address| cx.memory.physical(address)) {
+                    to.scalar(physical, self.bytes, self.kind);
                 }
+                return;
             }
+            Source::Lanes(..) if wave.exec() == 0 => return,
+            Source::Lanes(address, first, second) => (address, first, second),
         };
-        let parts = parts.iter().map(|&Part { base, ref offsets, active, bytes }| {
+        match self.route(address, [first, second.unwrap_or(0)], wave, cx) {
+            Some(Route::Memory { base, offsets }) => {
+                record_in_memory(self.lanes(base, wave.row(offsets), wave.exec()), cx, to);
+            }
+            Some(Route::Lds { bias, offsets, .. }) => {
+                let LdsCycles { total, least } =
+                    patterns.cycles(pc, self.lanes(bias.into(), wave.row(offsets), wave.exec()));
+                // A lane's two elements lie alike in the banks.
+                let elements = 1 + u32::from(second.is_some());
+                to.lds(LdsCycles { total: elements * total, least: elements * least });
+            }
+            None => {
+                let parts = self.parts(address, std::iter::once(first).chain(second), wave, cx);
+                self.record_parts(&parts, cx, (pc, patterns), to);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn record_parts(
+        &self,
+        parts: &[Part],
+        cx: &mut Context,
+        (pc, patterns): (u32, &mut LdsPatterns),
+        to: &mut Recorder,
+    ) {
+        for &Part { base, ref offsets, active, bytes } in parts {
             let lanes = Lanes { bytes, ..self.lanes(base.unwrap_or(0), offsets, active) };
-            if base.is_some() { Footprint::Memory(lanes) } else { Footprint::Lds(lanes, 1) }
-        });
-        for part in whole.into_iter().chain(parts) {
-            visit(part, cx);
+            match base {
+                Some(_) => record_in_memory(lanes, cx, to),
+                None => to.lds(patterns.cycles(pc, lanes)),
+            }
         }
     }
 
@@ -188,6 +191,13 @@ impl Access {
             in_memory &= !alike;
         }
         bytes
+    }
+}
+
+#[inline(always)]
+fn record_in_memory(mut lanes: Lanes, cx: &mut Context, to: &mut Recorder) {
+    while let Some(mapped) = cx.memory.take_physical(&mut lanes) {
+        to.vector(mapped, cx.launch.hardware.gpu.memory.l1_line);
     }
 }
 

@@ -18,7 +18,7 @@ use std::sync::atomic::{Ordering, fence};
 use address::{Address, BufferAddress};
 pub(super) use data_share::lower as lower_data_share;
 pub(crate) use data_share::read_lds_direct;
-pub(crate) use footprint::{Access, Footprint};
+pub(crate) use footprint::Access;
 use gcnsim_isa::{
     CachePolicy, Effect, Feature, Flag, Flat, Generation, Mubuf, Segment, Target, Type, VectorReg,
 };
@@ -48,7 +48,7 @@ pub(crate) fn buffer_rules(target: Target) -> BufferRules {
 
 /// Whether an access must see, or be seen by, other compute units at once. `glc` with `slc` only
 /// asks for streaming.
-fn is_coherent(cache: CachePolicy) -> bool {
+pub(crate) fn is_coherent(cache: CachePolicy) -> bool {
     cache.scc || cache.glc && !cache.slc
 }
 

@@ -40,6 +40,12 @@ pub(crate) fn reads_exception_bits(instruction: &Instruction) -> bool {
     sopk.op == Opcode::s_getreg_b32 && field.id == TRAPSTS && field.mask() & ALU_EXCEPTIONS != 0
 }
 
+/// Whether a field is the same whenever and wherever a wave runs, and has few values: the denormal
+/// modes and the apertures, which compilers use.
+pub(crate) fn is_fixed_field(field: HardwareField) -> bool {
+    field.id == MODE && field.mask() & !0xf0 == 0 || field.id == SH_MEM_BASES
+}
+
 pub(super) fn lower(op: Opcode, operands: Operands, lowering: &mut Lowering) -> Lowered<bool> {
     use Opcode::*;
     let Operands { result, sources: [first, second], simm16 } = operands;

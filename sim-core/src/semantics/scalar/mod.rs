@@ -8,7 +8,9 @@ mod hardware_registers;
 pub(super) use driver::{Apply, ScalarFunction, scalar_functions};
 use gcnsim_isa::{Flag, Immediate, Instruction, Opcode, Operand, ScalarReg, Type};
 pub(super) use hardware_registers::{ALU_EXCEPTIONS, SKIP_EXPORT};
-pub(crate) use hardware_registers::{read as read_hardware_register, reads_exception_bits};
+pub(crate) use hardware_registers::{
+    is_fixed_field, read as read_hardware_register, reads_exception_bits,
+};
 
 use crate::code::{Lowered, Lowering, Scalar};
 use crate::wave::{Slot, Wave};
