@@ -18,6 +18,8 @@ mod hardware;
 mod lanes;
 mod launch;
 mod observer;
+#[cfg(test)]
+mod rig;
 mod semantics;
 mod services;
 mod stepped;

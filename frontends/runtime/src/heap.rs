@@ -112,14 +112,19 @@ impl Heap {
     }
 
     /// Maps memory that the host owns.
-    pub fn adopt(self: &Arc<Self>, backing: Backing, bytes: u64) -> Result<Buffer> {
+    pub fn adopt(
+        self: &Arc<Self>,
+        backing: Backing,
+        bytes: u64,
+        permission: Permission,
+    ) -> Result<Buffer> {
         let no_room = |reason: String| Error::OutOfMemory { bytes, reason };
         // An aligned word of the device must be one of the host, for atomics.
         let skew = backing.host_address() as u64 % 8;
         let base = self.prefers_low.then(|| self.addresses().take_low(bytes, skew)).flatten();
         let base = base.or_else(|| self.addresses().take_skewed(bytes, skew));
         let base = base.ok_or_else(|| no_room("the GPU has no more addresses".into()))?;
-        if let Err(error) = self.space.map(base, backing, Permission::ReadWrite) {
+        if let Err(error) = self.space.map(base, backing, permission) {
             self.addresses().release(base);
             return Err(no_room(error.to_string()));
         }
@@ -127,9 +132,14 @@ impl Heap {
     }
 
     /// The same at the host's own address.
-    pub fn adopt_in_place(self: &Arc<Self>, backing: Backing, bytes: u64) -> Result<Buffer> {
+    pub fn adopt_in_place(
+        self: &Arc<Self>,
+        backing: Backing,
+        bytes: u64,
+        permission: Permission,
+    ) -> Result<Buffer> {
         let base = backing.host_address() as u64;
-        let mapped = self.space.map(base, backing, Permission::ReadWrite);
+        let mapped = self.space.map(base, backing, permission);
         mapped.map_err(|error| Error::OutOfMemory { bytes, reason: error.to_string() })?;
         self.addresses().insert(base, bytes);
         Ok(Buffer::new(Arc::clone(self), base..base + bytes, bytes, 0))

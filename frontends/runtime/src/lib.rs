@@ -27,6 +27,7 @@ mod enqueue;
 mod error;
 mod heap;
 mod host_float;
+mod host_pages;
 mod hostcall;
 mod image;
 mod input;

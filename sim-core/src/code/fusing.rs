@@ -40,6 +40,16 @@ enum Follower {
     End(Flow),
 }
 
+/// A block as runs, and the operations that call them or stand between them.
+struct Cut {
+    runs: Vec<(Plan, Place)>,
+    joints: Vec<Joint>,
+    ops: Vec<Op>,
+    /// The step after its last, and the flow that leads there.
+    end: u32,
+    ending: Flow,
+}
+
 impl Code {
     /// The operations from a step at which a wave enters.
     #[inline(always)]
@@ -118,12 +128,19 @@ impl Code {
 
     /// The wave's registers show what the code is likely to meet.
     fn fuse(&mut self, block: Block, wave: &Wave) {
-        let (first, is_whole) = (block.first, block.purpose == Purpose::Whole);
-        let most = if is_whole { u32::MAX } else { self.timings[first as usize].private.into() };
-        if self.fusion == Fusion::Never || most < FEWEST_PRIVATE {
-            return;
+        let most = match block.purpose {
+            Purpose::Whole => u32::MAX,
+            Purpose::Private => self.timings[block.first as usize].private.into(),
+        };
+        if self.fusion != Fusion::Never && most >= FEWEST_PRIVATE {
+            let cut = self.cut(block, block.first.saturating_add(most), wave);
+            self.install(block, cut, wave);
         }
-        let limit = first.saturating_add(most);
+    }
+
+    /// Chooses a block's runs, among the steps before `limit`.
+    fn cut(&mut self, block: Block, limit: u32, wave: &Wave) -> Cut {
+        let (first, is_whole) = (block.first, block.purpose == Purpose::Whole);
         let (mut runs, mut joints, mut ops) = (Vec::new(), Vec::<Joint>::new(), Vec::new());
         let (mut end, mut is_over) = (first, false);
         while !is_over {
@@ -155,7 +172,12 @@ impl Code {
         if let Some(joint) = joints.last_mut().filter(|joint| is_whole && joint.last + 1 == end) {
             joint.follower = Follower::End(ending);
         }
+        Cut { runs, joints, ops, end, ending }
+    }
 
+    /// Compiles the runs, and sends waves through them.
+    fn install(&mut self, block: Block, Cut { runs, joints, ops, end, ending }: Cut, wave: &Wave) {
+        let (first, is_whole) = (block.first, block.purpose == Purpose::Whole);
         self.credit -= RUN_COST * runs.len() as i64 + STEP_COST * i64::from(end - first);
         let starts_with_run = runs.first().is_some_and(|(_, place)| place.steps.start == first);
         let listing = &mut self.listings[first as usize];
@@ -221,32 +243,17 @@ impl Code {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
-
-    use gcnsim_isa::Target;
-    use gcnsim_memory::{AddressSpace, Backing, Permission};
-
     use super::*;
-    use crate::{ComputeState, Dispatch, FunctionalLaunch, Gpu, Hardware, Simd, Stop, Worker};
+    use crate::Simd;
+    use crate::rig::Rig;
 
     /// Runs a loop 2,000 times, and gives how many runs its block ends up with, and what was learnt.
     fn fused(simd: Simd, body: &str) -> (usize, Caution) {
-        const CODE: u64 = 0x1000;
         let text = format!(
             "v_lshlrev_b32 v1, 2, v0\nagain:\n{body}\ns_addk_i32 s9, 1\ns_cmpk_lt_u32 s9, 2000
              s_cbranch_scc1 again\ns_endpgm"
         );
-        let words = gcnsim_isa::asm::assemble(&text, Some(Target::Gfx900)).unwrap().code;
-        let (space, gpu) = (Arc::new(AddressSpace::new()), Gpu::of_target(Target::Gfx900));
-        space.map(CODE, Backing::zeroed(4096).unwrap(), Permission::ReadOnly).unwrap();
-        space.write(CODE, &words).unwrap();
-        let state =
-            ComputeState { lds_bytes: 8192, ..ComputeState::new(CODE, [64, 1, 1], [64, 1, 1]) };
-        let dispatch = Dispatch::from_state(&gpu, &state).unwrap();
-        let hardware = Arc::new(Hardware::new(gpu, space, simd));
-        let (mut worker, launch) =
-            (Worker::new(&hardware), FunctionalLaunch::new(hardware, dispatch));
-        while launch.run(&mut worker, 100, None) != Stop::Done {}
+        let worker = Rig::new(&text, [64, 64], simd, Fusion::Hot).run(100);
         let Code { listings, joints, .. } = &worker.code;
         let caution = listings.iter().map(|listing| listing.caution).max().unwrap();
         (listings[1].run.map_or(0, |first| joints.len() - first as usize), caution)
@@ -259,6 +266,20 @@ mod tests {
         let body = format!("{compares}\n{logic}v_cndmask_b32 v2, v0, v1, vcc");
         for simd in Simd::available().filter(|&simd| Fusion::is_available(simd)) {
             assert_eq!(fused(simd, &body), (1, Caution::Narrow));
+        }
+    }
+
+    #[test]
+    fn waves_start_with_zeros_whatever_fused_code_has_written() {
+        for writes in ["v_mov_b32 v5, 1", "v_mov_b32 v70, 1", "v_sin_f32 v5, 0.15915494"] {
+            let text = format!(
+                "v_lshl_add_u32 v1, s2, 6, v0\nv_lshlrev_b32 v1, 2, v1\nv_add3_u32 v2, v5, v70, 7
+                 global_store_dword v1, v2, s[0:1]\n{writes}\ns_barrier\ns_endpgm"
+            );
+            let mut rig = Rig::new(&text, [64 * 20, 64], Simd::best(), Fusion::Always);
+            rig.state.vgprs = 72;
+            rig.run(u64::MAX);
+            assert_eq!(rig.data()[..64 * 20], [7; 64 * 20], "{writes}");
         }
     }
 

@@ -10,7 +10,7 @@ const FINE: u64 = 1000;
 
 /// The groups of a launch that are yet to start.
 #[derive(Clone, Debug)]
-pub(super) struct Groups {
+pub(crate) struct Groups {
     groups: u64,
     /// For each die, its next group.
     next_groups: Vec<u64>,

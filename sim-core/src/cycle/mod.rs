@@ -167,7 +167,7 @@ impl CycleEngine {
         let hardware = Arc::clone(&self.hardware);
         let mut caches = lock(&hardware.caches);
         let caches = caches.get_or_insert_with(|| Hierarchy::new(hardware.gpu.memory.clone()));
-        let (latency, words) = (hardware.gpu.latency.clone(), Vec::new());
+        let (latency, words) = (hardware.gpu.latency, Vec::new());
         let mut run = Run { observer, latency, words, executed: 0, budget };
         self.tenants.resume();
         let (mut now, ended) = self.run_units::<STEPPED>(caches, &mut run);

@@ -43,22 +43,23 @@ pub(crate) enum Execution {
     /// Each at its cycle. `spare` is the room of groups that have ended.
     Live {
         worker: Worker,
+        groups: Groups,
         spare: Vec<Group>,
     },
     Ahead(Feed),
 }
 
 impl Execution {
-    fn choose(launch: &Launch, mut worker: Worker, is_watched: bool) -> Self {
+    fn choose(launch: &Launch, groups: Groups, mut worker: Worker, is_watched: bool) -> Self {
         let dispatch = &launch.dispatch;
         // A random schedule is there to show races.
         if !is_watched && dispatch.stagger.is_none() && dispatch.waves() >= FEWEST_AHEAD {
             worker.prepare(launch);
             if worker.code.is_independent(dispatch, &mut worker.memory) {
-                return Self::Ahead(Feed::new(launch, worker));
+                return Self::Ahead(Feed::new(launch, worker, groups));
             }
         }
-        Self::Live { worker, spare: Vec::new() }
+        Self::Live { worker, groups, spare: Vec::new() }
     }
 }
 
@@ -72,7 +73,6 @@ pub(crate) struct Tenant {
     pub resident: u32,
     pub groups_done: u64,
     pub end_clock: u64,
-    groups: Groups,
     /// Its groups in each shader array.
     in_arrays: Vec<u32>,
     pub traffic: Traffic,
@@ -94,14 +94,13 @@ impl Tenant {
         let mut launch = Launch::new(Arc::clone(hardware), dispatch);
         launch.start_clock = submitted;
         Self {
-            execution: Execution::choose(&launch, worker, is_watched),
+            execution: Execution::choose(&launch, groups, worker, is_watched),
             launch,
             places,
             has_arrived: false,
             resident: 0,
             groups_done: 0,
             end_clock: arrival,
-            groups,
             in_arrays: vec![0; (gpu.shader_engines * gpu.arrays_per_engine) as usize],
             traffic: Traffic::default(),
         }
@@ -134,16 +133,16 @@ impl Tenant {
 
     /// The next group for a unit's die, if there is one.
     pub fn start_group(&mut self, unit: u32, now: u64) -> Option<Crew> {
-        let Self { launch, groups, resident, .. } = self;
+        let Self { launch, resident, .. } = self;
         let crew = match &mut self.execution {
-            Execution::Live { spare, .. } => {
+            Execution::Live { groups, spare, .. } => {
                 let number = groups.take(unit)?;
                 let mut group = spare.pop().unwrap_or_else(|| Group::new(launch, *resident));
                 group.start(&launch.dispatch, number, now);
                 Crew::Live(group)
             }
             Execution::Ahead(feed) => {
-                Crew::Taped(feed.start_group((groups, unit), *resident, &launch.dispatch)?)
+                Crew::Taped(feed.start_group(unit, *resident, &launch.dispatch)?)
             }
         };
         self.resident += 1;
@@ -169,7 +168,7 @@ impl Tenant {
         evicted.iter().for_each(|crew| crew.add_positions(&mut positions));
         let Self { launch, execution, traffic, end_clock, .. } = self;
         let worker = match execution {
-            Execution::Live { worker, spare } => {
+            Execution::Live { worker, spare, .. } => {
                 spare.into_iter().for_each(|group| group.retire(&launch));
                 worker
             }

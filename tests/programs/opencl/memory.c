@@ -76,6 +76,18 @@ TEST(host_memory_needs_no_map) {
     for (int i = 0; i < 67; i++) EQUAL(own[i], i == 5 ? 42 : i == 0 || i == 66 ? 0 : 2);
 }
 
+TEST(read_only_host_memory_is_not_written) {
+    static const int table[64] = {7};
+    int got = 0;
+    cl_mem buffer = MAKE(clCreateBuffer, context, CL_MEM_USE_HOST_PTR, sizeof table, (void *)table);
+    OK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof got, &got, NO_EVENTS));
+    EQUAL(got, 7);
+    EXPECT(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, sizeof got, &got, NO_EVENTS) != CL_SUCCESS);
+    append(buffer, 2, 64);
+    EQUAL(clFinish(queue), CL_OUT_OF_RESOURCES);
+    OK(clReleaseMemObject(buffer));
+}
+
 TEST(images) {
     cl_program program = build(SOURCE(
         kernel void blend(read_only image2d_t in, sampler_t sampler, write_only image2d_array_t out) {

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::fs;
 
+use gcnsim_runtime::Simd;
 use tempfile::TempDir;
 
 use crate::product;
@@ -74,6 +75,10 @@ impl Environment {
             ("POCL_MAX_PTHREAD_COUNT", threads.clone()),
             ("OCLGRIND_NUM_THREADS", threads),
         ];
+        if Simd::Avx512.is_available() {
+            // It takes a processor that is newer than itself to have only AVX2.
+            variables.push(("OPENBLAS_CORETYPE", "SkylakeX".into()));
+        }
         if !simulation.check.is_empty() {
             variables.extend([("GCNSIM_CHECK", "1".into()), ("OCLGRIND_DATA_RACES", "1".into())]);
         }

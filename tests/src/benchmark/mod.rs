@@ -148,6 +148,10 @@ impl Plan {
             let cycle = milliseconds(Simulation { threads: 1, timing: true, ..base.clone() })?;
             figures.extend([(Column::CycleTime, cycle), (Column::CycleCost, cycle / functional)]);
             figures.push((Column::CycleOverUnfused, cycle / milliseconds(unfused.clone())?));
+            if self.comparisons.contains(&Comparison::Threads) {
+                let two = milliseconds(Simulation { threads: 2, timing: true, ..base.clone() })?;
+                figures.push((Column::CycleTwoThreadGain, cycle / two));
+            }
         }
         if !base.check.is_empty() {
             let checked = Simulation { threads: 1, ..base.clone() };

@@ -18,6 +18,7 @@ pub(super) enum Column {
     CycleTime,
     CycleCost,
     CycleOverUnfused,
+    CycleTwoThreadGain,
     CheckCost,
     CheckOverUnfused,
     UnfusedTime,
@@ -44,6 +45,7 @@ impl Column {
             Self::CycleCost => ("cycle_over_functional", "cycle / functional"),
             Self::CheckCost => ("checked_over_unchecked", "checked / unchecked"),
             Self::CycleOverUnfused => ("cycle_over_unfused", "cycle / unfused"),
+            Self::CycleTwoThreadGain => ("cycle_one_thread_over_two", "cycle 1 thread / 2"),
             Self::CheckOverUnfused => ("checked_over_unfused", "checked / unfused"),
             Self::UnfusedTime => ("unfused_ms", "unfused ms"),
             Self::SimdTime(simd) => return (format!("{simd}_ms"), format!("{simd} ms")),
@@ -60,7 +62,7 @@ impl Column {
     fn is_in_second_table(self) -> bool {
         use Column::*;
         matches!(self, OneThreadTime | TwoThreadGain | CycleTime | CycleCost | CycleOverUnfused)
-            || matches!(self, SimdTime(_) | UnfusedTime)
+            || matches!(self, CycleTwoThreadGain | SimdTime(_) | UnfusedTime)
     }
 }
 
@@ -101,6 +103,11 @@ const GOALS: &[Goal] = &[
         "the cycle engine's time, in times the functional engine's",
         Column::CycleCost,
         Bound::AtMost(8.0),
+    ),
+    (
+        "its speed on two threads, in times that on one",
+        Column::CycleTwoThreadGain,
+        Bound::AtLeast(1.4),
     ),
 ];
 

@@ -42,3 +42,20 @@ fn kernels_equal_the_host_on_the_other_targets() {
         check_every_kernel(&[two_threads(target)]);
     }
 }
+
+/// A trace makes waves run each instruction at its cycle. Without one, most kernels run ahead.
+#[test]
+fn kernels_take_the_same_time_with_a_trace_and_on_two_threads() {
+    CLANG.path();
+    for (benchmark, target) in BENCHMARKS.iter().zip(MAIN_TARGETS.into_iter().cycle()) {
+        let timed = |threads| Simulation { timing: true, threads, ..Simulation::of(target) };
+        let (code, workload) =
+            (benchmark.compile(&timed(1), &[]).unwrap(), benchmark.workload(Size::Reduced));
+        let [traced, one, two] = [(1, true), (1, false), (2, false)].map(|(threads, traces)| {
+            let device = timed(threads).device().unwrap();
+            workload.run_once(&code, &device, traces.then_some(&mut Vec::new())).unwrap();
+            device.simulated_time().unwrap()
+        });
+        assert_eq!([one, two], [traced; 2], "{} on {target}", benchmark.name);
+    }
+}

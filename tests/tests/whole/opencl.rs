@@ -65,6 +65,12 @@ fn asm4gcn_blocks_build_on_hd7970_alone() {
 }
 
 #[test]
+fn a_write_to_read_only_host_memory_is_a_fault() {
+    let report = stderr_of(cases(&[], &["read_only_host_memory_is_not_written"]));
+    assert!(report.contains("read-only"), "{report}");
+}
+
+#[test]
 fn memory_objects() {
     let names = ["copies_and_fills", "maps", "host_memory_needs_no_map", "images"];
     for options in [["--gpu", "gfx600"], ["--gpu", "gfx900"], ["--gpu=gfx90a", "--timing"]] {

@@ -117,8 +117,11 @@ impl Allocation {
         // SAFETY: as the caller promises.
         let buffer = unsafe {
             match kind {
+                Kind::Registered => {
+                    card.device.lend_as_protected(pointer, bytes, shares_addresses(card))?
+                }
                 _ if shares_addresses(card) => card.device.lend_in_place(pointer, bytes)?,
-                Kind::Pinned | Kind::Registered => card.device.lend(pointer, bytes)?,
+                Kind::Pinned => card.device.lend(pointer, bytes)?,
                 _ => return Err(too_few_bits()),
             }
         };

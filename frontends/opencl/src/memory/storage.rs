@@ -41,10 +41,15 @@ fn pages(bytes: u64) -> Result<MmapRaw> {
 impl Storage {
     /// With `CL_MEM_USE_HOST_PTR`, the program vouches for `bytes` bytes at `pointer`.
     pub fn new(context: &Context, flags: Flags, bytes: u64, pointer: u64) -> Result<Arc<Self>> {
-        let lend = |start: u64| -> Result<Buffer> {
+        let lend = |start: u64, is_ours: bool| -> Result<Buffer> {
             let start = NonNull::new(start as *mut u8).ok_or(Status::InvalidHostPtr)?;
             // SAFETY: the memory stays until the storage goes, which no command that uses it allows.
-            Ok(unsafe { device().lend(start, bytes) }?)
+            Ok(unsafe {
+                match is_ours {
+                    true => device().lend(start, bytes),
+                    false => device().lend_as_protected(start, bytes, false),
+                }
+            }?)
         };
         let (buffer, host) = if flags.has(CL_MEM_USE_HOST_PTR) {
             if let Some(buffer) = context.shared.around(pointer) {
@@ -52,10 +57,10 @@ impl Storage {
                 Status::InvalidBufferSize.unless(bytes <= room)?;
                 return Ok(Arc::new(Self { buffer, host: Host::Shared, address: pointer }));
             }
-            (lend(pointer)?, Host::Lent(pointer))
+            (lend(pointer, false)?, Host::Lent(pointer))
         } else if flags.has(CL_MEM_ALLOC_HOST_PTR) {
             let pages = pages(bytes)?;
-            (lend(pages.as_mut_ptr() as u64)?, Host::Pinned(pages))
+            (lend(pages.as_mut_ptr() as u64, true)?, Host::Pinned(pages))
         } else {
             return Ok(Self::on_card(device().allocate_unwritten(bytes)?));
         };

@@ -13,6 +13,8 @@ mod performer;
 mod reel;
 mod studio;
 mod tape;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use feed::Feed;
 pub(crate) use reel::Reel;

@@ -36,7 +36,11 @@ pub fn run(input: &[u8]) -> Result<()> {
     let (settings, code) = input.split_first_chunk().context("it is too short")?;
     let mut options = options(settings[1].into());
     options.simd = Simd::available().nth(usize::from(settings[1] >> 4 & 3));
-    let bench = Bench::new(*settings, code, options)?;
+    let mut bench = Bench::new(*settings, code, options)?;
+    if settings[7] & 1 != 0 {
+        // The cycle engine may run so many waves ahead of their time.
+        (bench.state.grid[0], bench.state.trap_handler) = (64 * bench.state.group[0], 0);
+    }
     let (mut log, is_traced) = (OutputLog::default(), settings[1] >> 6 == 3);
     let launch = bench.device.dispatch(&bench.state).outputs(&mut log);
     if is_traced { launch.trace(io::sink()) } else { launch }.run()?;
@@ -102,7 +106,8 @@ pub fn seeds() -> Vec<Vec<u8>> {
     };
     let programs = assembler::sources().into_iter().filter_map(program);
     let seed = |(index, (choice, code)): (usize, (u8, Vec<u8>))| {
-        [vec![choice, (index % 251) as u8, 0, 0, 0xf0, 0x23, 0, 0], code].concat()
+        [vec![choice, (index % 251) as u8, 0, 0, 0xf0, 0x23, 0, u8::from(index % 7 == 0)], code]
+            .concat()
     };
     instructions().into_iter().chain(programs).enumerate().map(seed).collect()
 }

@@ -28,7 +28,7 @@ pub(super) fn measure(simulation: &Simulation, runs: usize) -> Result<Vec<Limit>
     let device = simulation.device()?;
     let bench = Bench { module: device.load(&code.bytes).map_err(text)?, simulation, device, runs };
     let limit = |subject, figure, bound| Limit { subject, figure, bound };
-    let [of_memcpy, of_tenth] = bench.copy()?;
+    let [of_memcpy, of_tenth, added] = bench.copy()?;
     Ok(vec![
         limit(
             "simple instructions' time, in times a bare loop's",
@@ -37,6 +37,11 @@ pub(super) fn measure(simulation: &Simulation, runs: usize) -> Result<Vec<Limit>
         ),
         limit("a copy's speed, in times memcpy's", of_memcpy, Bound::AtLeast(0.5)),
         limit("its time, in times that of a tenth of the grid", of_tenth, Bound::AtMost(11.0)),
+        limit(
+            "the memory that it takes besides its buffers, in percent of those",
+            added,
+            Bound::AtMost(1.0),
+        ),
         limit("an MFMA product's speed, in times OpenBLAS's", bench.gemm()?, Bound::AtLeast(0.25)),
         limit(
             "milliseconds of `gcnsim run examples/saxpy.toml`",
@@ -80,19 +85,23 @@ impl Bench {
         Ok(ours / theirs)
     }
 
-    /// Also gives its time over that of a tenth. Both are far larger than the host's caches.
-    fn copy(&self) -> Result<[f64; 2], String> {
+    /// Also gives its time over that of a tenth, and the memory that it adds. Both copies are far
+    /// larger than the host's caches.
+    fn copy(&self) -> Result<[f64; 3], String> {
         let count = 160 << 20;
         let (words, mut copied) = (Vec::from_iter(0..count), vec![1; count as usize]);
         let [from, to] = [&words, &copied].map(|values| self.device.upload(values).map_err(text));
         let (from, to, kernel) = (from?, to?, self.module.kernel("copy").map_err(text)?);
+        host::forget_peak()?;
+        let before = host::peak_bytes()?;
         let [tenth, ours] = [count / 10, count].map(|count| {
             self.best(|| kernel.launch([count, 1, 1], [256, 1, 1]).buffer(&from).buffer(&to).run())
         });
+        let added = (host::peak_bytes()? - before) / (2 * size_of_val(&words[..])) as f64;
         let theirs = self.best_on_host(|| copied.copy_from_slice(&words))?;
         same(&to.to_vec::<u32>().map_err(text)?, &copied, "copy")?;
         let ours = ours?;
-        Ok([theirs / ours, ours / tenth?])
+        Ok([theirs / ours, ours / tenth?, 100.0 * added])
     }
 
     /// Small whole numbers make every sum exact, whatever its order.

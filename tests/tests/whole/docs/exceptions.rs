@@ -25,7 +25,6 @@ pub struct Exception {
 use Meanwhile::*;
 
 pub const SLOW: &str = "cargo test --release --workspace --test whole docs::slow -- --ignored";
-pub const PIGLIT: &str = "cargo test --release --workspace --test whole docs::piglit -- --ignored";
 pub const CARD: &str = "cargo test --release --workspace --test whole docs::card -- --ignored";
 /// The command is a test, and `docs/testing.md` lists it.
 pub const ITSELF: &str = "itself";
@@ -79,8 +78,8 @@ pub const EXCEPTIONS: &[Exception] = &[
             "OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd piglit",
             "piglit summary",
         ],
-        "piglit takes an hour",
-        PIGLIT,
+        "piglit is large",
+        SLOW,
         Nothing,
     ),
     except(

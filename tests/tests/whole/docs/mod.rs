@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 use std::sync::Mutex;
 use std::{env, fs, thread};
 
-use exceptions::{CARD, EXCEPTIONS, Exception, ITSELF, Meanwhile, PIGLIT, PREPARATIONS, SLOW};
+use exceptions::{CARD, EXCEPTIONS, Exception, ITSELF, Meanwhile, PREPARATIONS, SLOW};
 use gcnsim_tests::product::{FOLDER, gcnsim};
 use gcnsim_tests::tools::{Tool, run, try_run, workspace_root};
 
@@ -204,12 +204,6 @@ fn each_exception_is_needed_and_has_a_longer_command() {
 #[ignore = "takes minutes, and installs packages"]
 fn slow() {
     run_pages(Some(SLOW));
-}
-
-#[test]
-#[ignore = "takes an hour, and installs packages"]
-fn piglit() {
-    run_pages(Some(PIGLIT));
 }
 
 #[test]
