@@ -201,10 +201,15 @@ pub fn record(call: &Call<i32>, request: Request) -> i32 {
                 omit(&name, reason);
             }
         }
+        // It must not start while another thread's launch is being recorded.
+        Some(_) => {
+            let _turn = session.turn(session.patience(Some(SHARING_PATIENCE)));
+            call.make();
+        }
         None if call.make() == SUCCESS => {
             omit("a kernel", "its code was loaded by a call that the recorder does not follow");
         }
-        _ => {}
+        None => {}
     }
     let status = call.make();
     IS_LAUNCHING.set(false);

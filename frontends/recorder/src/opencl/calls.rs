@@ -98,7 +98,10 @@ fn record(call: &Call<i32>, kernel: Handle, shape: Option<Launch>, enqueue: Enqu
         if let Some(reason) = recorded.err().filter(|_| call.make() == SUCCESS) {
             omit(&name, &reason);
         }
+        return call.make();
     }
+    // It must not be enqueued while another thread's launch is being recorded.
+    let _turn = session().and_then(|session| session.turn(launch::patience(session)));
     call.make()
 }
 
