@@ -115,7 +115,9 @@ impl Job {
         // The version comes first, because a newer file's keys are not mistakes.
         match from_toml::<Versioned>(text)?.version {
             Some(Value::Integer(VERSION)) => {}
-            Some(other) => bail!("its `version` is {other}; this gcnsim reads {VERSION}"),
+            Some(other) => {
+                bail!("its `version` is {other}; this gcnsim reads the number {VERSION}")
+            }
             None => bail!("a job file starts with `version = {VERSION}`"),
         }
         let stored: StoredJob = from_toml(text)?;

@@ -6,8 +6,12 @@ use gcnsim_runtime::decode_text;
 /// The words of a binary file, or of hexadecimal text with comments.
 pub fn read(bytes: &[u8]) -> Result<Vec<u32>> {
     let is_plain = |text: &str| !text.contains(|c: char| c.is_control() && !c.is_whitespace());
+    let starts_with_words = |text: &str| {
+        let first = text.lines().map(before_comment).find(|line| !line.trim().is_empty());
+        first.and_then(from_text).is_some_and(|words| !words.is_empty())
+    };
     match decode_text(bytes) {
-        Ok(text) if is_plain(&text) => read_lines(&text),
+        Ok(text) if is_plain(&text) || starts_with_words(&text) => read_lines(&text),
         // Its comments may be in any encoding.
         Ok(text) | Err(text) => read_lines(&text).or_else(|_| {
             let size = bytes.len();

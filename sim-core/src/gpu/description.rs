@@ -94,7 +94,10 @@ impl Description {
         match table.remove("version") {
             Some(Value::Integer(VERSION)) => {}
             Some(other) => {
-                return Err(bad("version", format!("is {other}; this gcnsim reads {VERSION}")));
+                return Err(bad(
+                    "version",
+                    format!("is {other}; this gcnsim reads the number {VERSION}"),
+                ));
             }
             None => return Err(bad("version", format!("is missing: add `version = {VERSION}`"))),
         }

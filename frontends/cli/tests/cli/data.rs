@@ -60,6 +60,11 @@ fn numbers_in_text_are_not_taken_for_raw_bytes() {
     folder.write("x.CSV", "1,2,3,4\n");
     folder.fails("run saxpy.s --grid 2 x.CSV [2] 2", 2, &["x.CSV", "numpy.save"]);
     folder.ok("run saxpy.s --grid 2 u8[]:x.CSV [2] 2");
+    for name in ["x.dat", "x.bin"] {
+        folder.write(name, "1 2 3 4\n");
+    }
+    folder.fails("run saxpy.s --grid 2 x.dat [2] 2", 2, &["x.dat", "numpy.save"]);
+    folder.ok("run saxpy.s --grid 2 x.bin [2] 2");
 }
 
 #[test]

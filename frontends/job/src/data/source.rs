@@ -156,6 +156,16 @@ fn is_named_as_text(path: &Path) -> bool {
     ["csv", "tsv", "txt", "json"].iter().any(|text| ending.eq_ignore_ascii_case(text))
 }
 
+/// A `.bin` file is taken at its word.
+fn has_numbers_in_text(path: &Path) -> Result<bool> {
+    let mut start = Vec::new();
+    File::open(path)?.take(4096).read_to_end(&mut start)?;
+    Ok(!path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("bin"))
+        && start.iter().all(|byte| b"0123456789+-.eE,; \t\r\n".contains(byte))
+        && start.iter().any(u8::is_ascii_digit)
+        && start.iter().any(u8::is_ascii_whitespace))
+}
+
 fn open_file(path: &Path, element: Option<Element>) -> Result<Data> {
     let metadata = path.metadata()?;
     ensure!(metadata.is_file(), "it is not a regular file");
@@ -163,7 +173,7 @@ fn open_file(path: &Path, element: Option<Element>) -> Result<Data> {
     if !is_npy(path) {
         let (element, size) = (element.unwrap_or(Element::BYTE), metadata.len());
         ensure!(
-            element.bytes == 1 || !is_named_as_text(path),
+            element.bytes == 1 || !(is_named_as_text(path) || has_numbers_in_text(path)?),
             "numbers in text are not read; save them with numpy.save, or as raw bytes in a .bin file"
         );
         let whole = size.is_multiple_of(element.bytes as u64);

@@ -163,8 +163,9 @@ fn mistakes_are_named() {
     ] {
         assert_fails(&mut case.command(line), 2, reason);
     }
-    let bad: [(&[u8], _, _); 4] = [
+    let bad: [(&[u8], _, _); 5] = [
         (b"bf800000\n\nbf81000g\n", 2, "line 3 is not hexadecimal"),
+        (b"bf810000\n\x1a\n\n", 2, "line 2 is not hexadecimal"),
         (b"\0\0\x81\xbf\0", 2, "5 bytes"),
         (b"// nothing", 2, "no instructions"),
         (b"bf800000 ffffffff", 1, "a+0x4"),
