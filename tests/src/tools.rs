@@ -16,8 +16,6 @@ pub struct Tool {
 pub const CLANG: Tool = Tool { name: "clang-22", package: "clang-22" };
 /// The clang of ROCm 5, which writes code object v4.
 pub const OLD_CLANG: Tool = Tool { name: "clang-15", package: "clang-15" };
-/// LLVM's linker.
-pub const LLD: Tool = Tool { name: "ld.lld-22", package: "lld-22" };
 /// LLVM's assembler and disassembler of single instructions.
 pub const LLVM_MC: Tool = Tool { name: "llvm-mc-22", package: "llvm-22" };
 /// LLVM's disassembler of code objects.

@@ -1,5 +1,6 @@
 use super::cache::{Cache, Translations, spread};
 use super::coalesce::Coalesced;
+use super::record::Part;
 use super::*;
 
 fn strided<R>(step: u32, bytes: u32, kind: Kind, with: impl FnOnce(Lanes) -> R) -> R {
@@ -76,4 +77,22 @@ fn a_probe_drops_a_clean_line_and_spares_a_dirty_one() {
         assert_eq!(cache.hold(0, line, false, false).was_held, is_dirty);
     }
     assert!(!cache.drop_clean(0, 3));
+}
+
+#[test]
+fn a_record_has_the_blocks_that_the_lanes_touch() {
+    for (step, bytes) in [(4, 4), (16, 16), (0, 8), (12, 12), (60, 8), (256, 1)] {
+        let mut words = Vec::new();
+        let mut recorder = Recorder::new(&mut words);
+        strided(step, bytes, Kind::Store, |lanes| recorder.vector(lanes, 128));
+        recorder.finish();
+        let (Part::Vector(access), true) = Part::take(&mut &words[..]) else { panic!("{words:?}") };
+        let mut blocks = Vec::new();
+        access.for_blocks(|block, _| blocks.push(block));
+        let addresses = (0..64).flat_map(|lane| lane * step..lane * step + bytes);
+        let mut expected =
+            Vec::from_iter(addresses.map(|offset| u64::from((1 << 20) + offset) / 64));
+        expected.dedup();
+        assert_eq!(blocks, expected, "{bytes} bytes in steps of {step}");
+    }
 }

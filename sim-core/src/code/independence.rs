@@ -4,21 +4,22 @@
 //! can", but takes a kernel to be free of data races.
 
 use gcnsim_isa::{
-    CachePolicy, Class, Effect, Flat, Generation, HardwareField, Instruction, Mtbuf, Opcode,
-    Operand, ScalarReg, Segment, VectorReg, Vop1,
+    Atomic, AtomicOp, CachePolicy, Class, Effect, Flat, Generation, HardwareField, Instruction,
+    Mtbuf, Opcode, Operand, ScalarReg, Segment, VectorReg, Vop1,
 };
 use gcnsim_memory::MemoryView;
 
 use super::reachable::{Reached, reachable};
 use super::{Code, Flavour};
 use crate::semantics::{is_coherent, is_fixed_field};
-use crate::wave::Mode;
+use crate::wave::{Mode, Slot};
 use crate::{Dispatch, Registers};
 
 /// Longer kernels are not looked at.
 const MOST_INSTRUCTIONS: usize = 1 << 15;
 /// A longer loop is not taken to be waiting for another wave.
 const LONGEST_SPIN: usize = 64;
+const TBA: Registers = Registers::Scalar(ScalarReg(Slot::TRAP_BASE.0), 2);
 
 impl Code {
     /// The dispatch must be the one that the code is prepared for.
@@ -33,44 +34,57 @@ impl Code {
         let mut code: Vec<_> =
             reachable(dispatch.target, memory, &[entry]).take(MOST_INSTRUCTIONS).collect();
         code.sort_unstable_by_key(|reached| reached.pc);
-        // On gfx6 a program can install its own.
-        let may_call_handler = |reached: &Reached| {
-            dispatch.target.generation() == Generation::Gfx6
-                && reached.instruction.opcode() == Opcode::s_trap
-        };
+        let may_install_handler = dispatch.target.generation() == Generation::Gfx6;
         let is_independent = code.len() < MOST_INSTRUCTIONS
-            && !code.iter().any(may_call_handler)
             && !code.iter().any(|reached| reached.jumps() || can_tell_time(&reached.instruction))
-            && !short_loops(&code).any(|body| self.may_spin(body, flavour, memory));
+            && !short_loops(&code).any(|body| may_spin(body, &self.writes(body, flavour, memory)))
+            && !(may_install_handler
+                && self.writes(&code, flavour, memory).iter().any(|write| overlap(write.to, TBA)));
         *self.independent.entry(key).or_insert(is_independent)
     }
 
-    /// Within a group, a wave can wait for another with plain loads: of one address again and again.
-    fn may_spin(&mut self, body: &[Reached], flavour: Flavour, memory: &mut MemoryView) -> bool {
-        if body.iter().any(|reached| reached.instruction.opcode() == Opcode::s_barrier) {
-            return false;
-        }
+    fn writes(
+        &mut self,
+        code: &[Reached],
+        flavour: Flavour,
+        memory: &mut MemoryView,
+    ) -> Vec<Write> {
         let mut writes = Vec::new();
-        for Reached { pc, instruction, .. } in body {
-            let step = self.step_at(*pc, flavour, memory);
-            writes.extend(self.listings[step as usize].writes.iter().map(|&to| (instruction, to)));
+        for (by, reached) in code.iter().enumerate() {
+            let step = self.step_at(reached.pc, flavour, memory);
+            writes.extend(self.listings[step as usize].writes.iter().map(|&to| Write { by, to }));
         }
-        let is_written = |register| writes.iter().any(|&(_, to)| overlap(to, register));
-        let is_renewed = |instruction: &Instruction| match *instruction {
-            Instruction::Vop1(Vop1 { op: Opcode::v_mov_b32, src0: Some(src0), .. }) => match src0 {
-                Operand::Scalar(from) => !is_written(Registers::Scalar(from, 1)),
-                _ => !matches!(src0, Operand::Vector(_)),
-            },
-            _ => false,
-        };
-        let changes = |register| {
-            writes
-                .iter()
-                .any(|&(instruction, to)| overlap(to, register) && !is_renewed(instruction))
-        };
-        let mut loads = body.iter().filter_map(|reached| address_of_load(&reached.instruction));
-        loads.any(|address| !address.into_iter().flatten().any(changes))
+        writes
     }
+}
+
+/// Registers that the instruction at some place in a list writes.
+struct Write {
+    by: usize,
+    to: Registers,
+}
+
+/// Within a group, a wave can wait for another with plain loads: of one address again and again.
+fn may_spin(body: &[Reached], writes: &[Write]) -> bool {
+    let last_write = |register, before: usize| {
+        let to_it = writes.iter().filter(|write| overlap(write.to, register));
+        to_it.max_by_key(|write| (write.by < before, write.by))
+    };
+    let writes_the_same = |write: &Write| match body[write.by].instruction {
+        Instruction::Vop1(Vop1 { op: Opcode::v_mov_b32, src0: Some(from), .. }) => match from {
+            Operand::Scalar(from) => last_write(Registers::Scalar(from, 1), 0).is_none(),
+            _ => !matches!(from, Operand::Vector(_)),
+        },
+        _ => false,
+    };
+    let repeats = |(place, reached): (usize, &Reached)| {
+        address_of_load(&reached.instruction).is_some_and(|address| {
+            let mut registers = address.into_iter().flatten();
+            registers.all(|register| last_write(register, place).is_none_or(writes_the_same))
+        })
+    };
+    body.iter().enumerate().any(repeats)
+        && body.iter().all(|reached| reached.instruction.opcode() != Opcode::s_barrier)
 }
 
 fn short_loops(code: &[Reached]) -> impl Iterator<Item = &[Reached]> {
@@ -80,15 +94,20 @@ fn short_loops(code: &[Reached]) -> impl Iterator<Item = &[Reached]> {
     })
 }
 
-/// Whether it reads a clock, its place or what others write meanwhile, or has an output.
+/// Whether it reads a clock, its place or what others write meanwhile, or leaves something that
+/// depends on the order of waves.
 fn can_tell_time(instruction: &Instruction) -> bool {
     use Opcode::*;
     let row = instruction.opcode().row();
-    let is_atomic = matches!(row.effect, Effect::Atomic(_) | Effect::ExchangePair(_));
+    let is_atomic = matches!(
+        row.effect,
+        Effect::Atomic(_) | Effect::ExchangePair(_) | Effect::AtomicFromMemory(_)
+    );
     let sees_others = |cache: CachePolicy| {
         if is_atomic { cache.glc } else { row.dst.is_some() && is_coherent(cache) }
     };
     match *instruction {
+        _ if is_atomic && !commutes(row.effect) => true,
         Instruction::Smem(smem) => smem.glc || row.effect == Effect::Own,
         Instruction::Ds(ds) => {
             ds.gds || is_atomic && row.dst.is_some() || matches!(ds.op, ds_append | ds_consume)
@@ -111,25 +130,32 @@ fn can_tell_time(instruction: &Instruction) -> bool {
     }
 }
 
+fn commutes(effect: Effect) -> bool {
+    use AtomicOp::*;
+    let Effect::Atomic(Atomic { op, .. }) = effect else { return false };
+    matches!(op, Add | Sub | Smin | Umin | Smax | Umax | And | Or | Xor | Inc | Dec)
+}
+
 /// The registers with the address of a vector load from memory that other waves can write.
 fn address_of_load(instruction: &Instruction) -> Option<[Option<Registers>; 3]> {
     let effect = instruction.opcode().row().effect;
     if !matches!(effect, Effect::Load(_) | Effect::LoadPair(_) | Effect::LoadFormat(_)) {
         return None;
     }
-    let vector = |first: VectorReg, count| Some(Registers::Vector(first, count));
+    let vector =
+        |first: Option<VectorReg>, count| first.map(|first| Registers::Vector(first, count));
     let scalar = |first: Option<ScalarReg>| first.map(|first| Registers::Scalar(first, 1));
     match *instruction {
-        Instruction::Ds(ds) => Some([vector(ds.addr?, 1), None, None]),
+        Instruction::Ds(ds) => Some([vector(ds.addr, 1), None, None]),
         Instruction::Flat(Flat { segment: Segment::Scratch, .. }) => None,
-        Instruction::Flat(flat) => Some([vector(flat.vaddr?, 1), scalar(flat.saddr), None]),
+        Instruction::Flat(flat) => Some([vector(flat.vaddr, 1), scalar(flat.saddr), None]),
         Instruction::Mubuf(mubuf) | Instruction::Mtbuf(Mtbuf { access: mubuf, .. }) => {
             let soffset = match mubuf.soffset {
                 Some(Operand::Scalar(register)) => Some(register),
                 _ => None,
             };
             let count = 1 + u8::from(mubuf.idxen && mubuf.offen);
-            Some([vector(mubuf.vaddr?, count), scalar(mubuf.srsrc), scalar(soffset)])
+            Some([vector(mubuf.vaddr, count), scalar(mubuf.srsrc), scalar(soffset)])
         }
         _ => None,
     }

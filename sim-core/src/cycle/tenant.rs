@@ -164,7 +164,7 @@ impl Tenant {
 
     /// `evicted` are its groups that had not ended.
     pub fn leave(self, evicted: Vec<Crew>) -> TimedLaunch {
-        let (is_done, mut positions) = (self.is_done(), Vec::new());
+        let mut positions = Vec::new();
         evicted.iter().for_each(|crew| crew.add_positions(&mut positions));
         let Self { launch, execution, traffic, end_clock, .. } = self;
         let worker = match execution {
@@ -172,7 +172,7 @@ impl Tenant {
                 spare.into_iter().for_each(|group| group.retire(&launch));
                 worker
             }
-            Execution::Ahead(feed) => feed.leave(is_done),
+            Execution::Ahead(feed) => feed.leave(),
         };
         TimedLaunch {
             cycles: end_clock - launch.start_clock,

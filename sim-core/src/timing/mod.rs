@@ -123,6 +123,8 @@ pub(crate) struct Timing {
     pub private: u8,
     /// Those of them that can be timed at once.
     pub stride: Stride,
+    /// About how many plain instructions the host runs in the time of the slowest of them.
+    pub weight: u8,
 }
 
 impl Timing {
@@ -136,6 +138,7 @@ impl Timing {
         exposure: Exposure::Private,
         private: 0,
         stride: Stride::NONE,
+        weight: 1,
     };
 
     /// The cost of the instruction of `bytes` bytes at `pc`, if there is a valid one.
@@ -250,6 +253,8 @@ impl Timing {
         let next = next.filter(|next| next.continues_private());
         self.private = (1 + next.map_or(0, |next| next.private)).min(MOST_PRIVATE);
         self.stride = Stride::of(self, next);
+        let own = if self.unit == Unit::Matrix { (self.busy / 4).clamp(1, 16) as u8 } else { 1 };
+        self.weight = own.max(next.map_or(0, |next| next.weight));
     }
 
     /// Whether a wave goes on to it from a private instruction without a look at anything else.

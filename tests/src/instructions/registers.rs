@@ -109,13 +109,6 @@ impl Registers {
         self
     }
 
-    /// Sets an accumulation register in all lanes.
-    pub fn with_accumulator(mut self, index: usize, mut value: impl FnMut(u32) -> u32) -> Self {
-        self = self.with_rows(0, index + 1);
-        self.a[index] = array::from_fn(|lane| value(lane as u32));
-        self
-    }
-
     /// Sets EXEC.
     pub fn with_exec(self, exec: u64) -> Self {
         Self { exec, ..self }

@@ -30,8 +30,9 @@ pub(crate) struct Feed {
     /// For each die, the groups that are ordered and not started: their numbers and reels.
     ordered: Vec<VecDeque<(u64, usize)>>,
     groups: Groups,
-    /// All waves of a group, and how many groups start first.
-    waves: u64,
+    /// A bit for each wave of a group.
+    all_waves: u64,
+    /// How many groups the GPU starts with.
     first_groups: u64,
     /// How many groups are ordered and not started for each die. It grows to `most_ahead` as takes are used, so that
     /// the orders for groups that are yet to start do not hold up the others.
@@ -57,7 +58,7 @@ impl Feed {
             mail: Mail::default(),
             ordered: vec![VecDeque::new(); dies as usize],
             groups,
-            waves: u64::MAX >> (u64::BITS - dispatch.waves_per_group()),
+            all_waves: u64::MAX >> (u64::BITS - dispatch.waves_per_group()),
             first_groups: dispatch.resident_groups.into(),
             ahead: 0,
             most_ahead: (ahead / dispatch.waves_per_group() / dies) as usize,
@@ -105,7 +106,7 @@ impl Feed {
             self.arrived.len() - 1
         });
         let share = *if number < self.first_groups { SHARES.start() } else { SHARES.end() };
-        let (start, waves) = (Some((number, slot)), self.waves);
+        let (start, waves) = (Some((number, slot)), self.all_waves);
         self.mail.orders.push_back(Order { reel, start, waves, share });
         self.ordered[die].push_back((number, reel));
     }
@@ -142,11 +143,7 @@ impl Feed {
         }
     }
 
-    /// `is_whole` says that the launch has ended. If not, the same work is done as with a helper.
-    pub(in crate::cycle) fn leave(mut self, is_whole: bool) -> Worker {
-        if !is_whole {
-            self.go_on_alone();
-        }
+    pub(in crate::cycle) fn leave(self) -> Worker {
         self.studio.0.retire().expect("a launch leaves once")
     }
 

@@ -11,8 +11,9 @@ use crate::timing::Timing;
 use crate::wave::{Activity, Wave};
 use crate::{Fault, Worker};
 
-/// For one order, a wave runs about so many instructions at most.
-const TAKE_INSTRUCTIONS: u64 = 2048;
+/// For each word of its share, a wave may do about the work of so many plain instructions. So takes
+/// are all about as quick to make, and the engine soon hears of a limit or an interrupt.
+const WORK_PER_WORD: usize = 10;
 
 /// A piece of work.
 #[derive(Clone, Copy, Debug)]
@@ -46,8 +47,8 @@ pub(super) struct Performer {
     /// By reel, the groups that have not ended, each with its waves that have faulted.
     paused: Vec<Option<(Group, u64)>>,
     spare: Vec<Group>,
-    /// For each wave, what is left of its instructions for this order, and its new words.
-    tapes: Vec<(u64, Vec<u64>)>,
+    /// For each wave, the work that it has done for this order, and its new words.
+    tapes: Vec<(usize, Vec<u64>)>,
     patterns: LdsPatterns,
     /// The steps of the tapes are those of the worker's code plus this.
     first_step: u32,
@@ -98,8 +99,8 @@ impl Performer {
             Some((number, slot)) => (self.start(number, slot), 0),
             None => self.paused[reel].take().expect("a group is ordered until it ends"),
         };
-        for (instructions, tape) in &mut self.tapes {
-            *instructions = TAKE_INSTRUCTIONS;
+        for (work, tape) in &mut self.tapes {
+            *work = 0;
             tape.clear();
         }
         let mut faults = Vec::new();
@@ -109,10 +110,10 @@ impl Performer {
             let launch = &self.launch;
             let around = &mut Surroundings { launch, memory, lds, executed: 0, polls: 0 };
             for index in lanes_of(waves & !faulted) {
-                let (wave, (instructions, tape)) = (&mut members[index], &mut self.tapes[index]);
+                let (wave, (work, tape)) = (&mut members[index], &mut self.tapes[index]);
                 let (patterns, first_step) = (&mut self.patterns, self.first_step);
-                let mut taping = Taping { code, around, patterns, tape, share, first_step };
-                if let Err(fault) = taping.run(wave, instructions) {
+                let mut taping = Taping { code, around, patterns, tape, work, share, first_step };
+                if let Err(fault) = taping.run(wave) {
                     faulted |= 1 << index;
                     faults.push(*fault);
                 }
@@ -162,6 +163,7 @@ struct Taping<'a, 'b> {
     around: &'a mut Surroundings<'b>,
     patterns: &'a mut LdsPatterns,
     tape: &'a mut Vec<u64>,
+    work: &'a mut usize,
     share: usize,
     first_step: u32,
 }
@@ -169,13 +171,12 @@ struct Taping<'a, 'b> {
 impl Taping<'_, '_> {
     /// Runs a wave until it comes to a barrier, ends, or has had its share.
     #[inline(always)]
-    fn run(&mut self, wave: &mut Wave, instructions: &mut u64) -> Result<(), Box<Fault>> {
+    fn run(&mut self, wave: &mut Wave) -> Result<(), Box<Fault>> {
         if wave.control.activity != Activity::Ready {
             return Ok(());
         }
         // The empty span that the tape ends with is the one to fill.
         self.tape.pop();
-        self.around.executed = 0;
         while wave.control.activity != Activity::Ended {
             let first = self.code.upcoming(wave, self.around.memory);
             let (place, span) = (
@@ -183,8 +184,7 @@ impl Taping<'_, '_> {
                 Span { first: self.first_step + first as u32, ..Span::default() },
             );
             self.tape.push(span.word());
-            let has_had_share = self.around.executed >= *instructions || place >= self.share;
-            if has_had_share || wave.control.activity == Activity::AtBarrier {
+            if self.has_had_share() || wave.control.activity == Activity::AtBarrier {
                 break;
             }
             let before = self.around.executed;
@@ -203,34 +203,40 @@ impl Taping<'_, '_> {
             .word();
             outcome?;
         }
-        *instructions = instructions.saturating_sub(self.around.executed);
         Ok(())
+    }
+
+    #[inline(always)]
+    fn has_had_share(&self) -> bool {
+        self.tape.len().max(*self.work / WORK_PER_WORD) >= self.share
     }
 
     /// Runs neighbouring steps, and says whether the last one has left for another place.
     #[inline(always)]
     fn run_span(&mut self, wave: &mut Wave, first: usize) -> Result<bool, Box<Fault>> {
-        let Self { code, around, patterns, tape, share, .. } = self;
-        let (mut step, before, priority) = (first, around.executed, wave.control.priority);
+        let (mut step, priority) = (first, wave.control.priority);
         loop {
-            let timing = &code.timings()[step];
+            let Self { code, around, patterns, tape, work, .. } = self;
+            let (timing, before) = (&code.timings()[step], around.executed);
             let flow = if timing.private > 0 {
-                code.run_private(wave, around)?.1
+                let (timings, flow) = code.run_private(wave, around)?;
+                **work += timings.len() * usize::from(timings[0].weight);
+                flow
             } else {
+                **work += 1;
                 if timing.has_record() {
                     code.record(wave, around, patterns, tape);
                 }
                 code.step(wave, around, None, None)?
             };
-            let length = around.executed - before;
-            let is_long = length >= TAKE_INSTRUCTIONS || tape.len() >= *share;
+            let neighbour = step + (around.executed - before) as usize;
             let has_changed =
                 wave.control.activity != Activity::Ready || wave.control.priority != priority;
-            if flow.leaves() || has_changed || is_long {
+            if flow.leaves() || has_changed || self.has_had_share() {
                 return Ok(flow.leaves());
             }
-            step = code.upcoming(wave, around.memory);
-            if step != first + length as usize {
+            step = self.code.upcoming(wave, self.around.memory);
+            if step != neighbour {
                 return Ok(false);
             }
         }

@@ -149,7 +149,7 @@ impl Studio {
         }
     }
 
-    /// Collects the takes that are there, or makes up to `most` more.
+    /// Collects the takes that are there, and makes up to `most` more.
     fn perform(&self, stage: &mut MutexGuard<Option<Stage>>, own: &mut Mail, most: usize) {
         let stage = stage.as_mut().expect("the launch has not left");
         let mut post = lock(&self.post.0);

@@ -41,6 +41,7 @@ impl Span {
     #[inline(always)]
     pub fn word(self) -> u64 {
         let Self { first, length, leaves, sequel, priority } = self;
+        debug_assert!(length <= u16::MAX.into());
         let ending = u64::from(leaves) | (sequel as u64) << 1 | u64::from(priority) << 8;
         u64::from(first) | u64::from(length) << 32 | ending << 48
     }

@@ -121,10 +121,9 @@ fn a_launch_that_is_cut_short_stands_where_its_time_has_come_to() {
     let endless = format!("again:\n{UPDATE}\ns_barrier\ns_branch again");
     for (body, does_fault) in [(faults, true), (endless, false)] {
         let [live, alone, helped] =
-            [Way::Live, Way::Alone, Way::Helped].map(|way| run(&body, way, 90_000));
-        assert_eq!(matches!(live.0.stop, Stop::Fault(_)), does_fault);
-        assert_eq!(alone.0, live.0);
-        assert!(helped == alone);
+            [Way::Live, Way::Alone, Way::Helped].map(|way| run(&body, way, 90_000).0);
+        assert_eq!(matches!(live.stop, Stop::Fault(_)), does_fault);
+        assert_eq!([&alone, &helped], [&live; 2]);
     }
 }
 
@@ -156,6 +155,8 @@ fn kernels_that_can_tell_the_time_run_at_it() {
         "global_load_dword v3, v1, s[0:1] glc",
         "global_atomic_add v3, v1, v0, s[0:1] glc",
         "ds_add_rtn_u32 v3, v2, v0",
+        "ds_add_f32 v2, v0",
+        "global_atomic_swap v1, v0, s[0:1]",
         "ds_write_b32 v2, v0 gds",
         "s_sleep 1",
         "s_icache_inv",
@@ -163,6 +164,8 @@ fn kernels_that_can_tell_the_time_run_at_it() {
         "s_cbranch_scc0 end\ns_swappc_b64 s[4:5], s[6:7]\nend:",
         &until_set("ds_read_b32 v3, v2"),
         &until_set("v_mov_b32 v4, 8\nds_read_b32 v3, v4"),
+        &until_set("v_mov_b32 v3, 8\nds_read_b32 v3, v3"),
+        &until_set("buffer_load_dword v3, off, s[4:7], s8"),
         &until_set("buffer_wbinvl1\nglobal_load_dword v3, v1, s[0:1]"),
     ] {
         assert!(!runs_ahead(body), "{body}");
@@ -170,6 +173,7 @@ fn kernels_that_can_tell_the_time_run_at_it() {
     for body in [
         "global_load_dword v3, v1, s[0:1] glc slc",
         "s_endpgm\ns_memtime s[4:5]",
+        &until_set("ds_read_b32 v3, v3"),
         &until_set("s_barrier\nds_read_b32 v3, v2"),
         &until_set("s_addk_i32 s4, 4\nv_mov_b32 v4, s4\nds_read_b32 v3, v4"),
         &until_set("s_addk_i32 s0, 4\nglobal_load_dword v3, v1, s[0:1]"),

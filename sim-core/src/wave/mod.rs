@@ -1,12 +1,16 @@
 //! The state of one wavefront.
 
+mod layout;
+mod mode;
+
 use bytemuck::{Pod, Zeroable};
-use gcnsim_isa::{Feature, Generation, ScalarReg, Target, VectorReg};
+use gcnsim_isa::{ScalarReg, VectorReg};
 use gcnsim_memory::{LANES, prefetch};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::layout::{Reg, RegisterLayout, Slot};
+pub(crate) use self::mode::Mode;
 use crate::code::Cursor;
-use crate::float::FloatMode;
 use crate::lanes::Level;
 
 /// One dword for each lane.
@@ -15,136 +19,6 @@ pub(crate) type Lanes = [u32; LANES];
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub(crate) struct AlignedLanes(pub Lanes);
-
-/// A row of a wave's vector storage: VGPRs, then AGPRs, then [`RegisterLayout::temporary`] ones.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Reg(pub u16);
-
-impl Reg {
-    #[inline(always)]
-    pub fn plus(self, offset: usize) -> Self {
-        Self(self.0 + offset as u16)
-    }
-
-    /// Its place in a set of rows. The last bit stands for all later ones too.
-    #[inline(always)]
-    pub fn bit(self) -> u64 {
-        1 << self.0.min(63)
-    }
-
-    #[inline(always)]
-    fn range(self, count: usize) -> std::ops::Range<usize> {
-        usize::from(self.0)..usize::from(self.0) + count
-    }
-}
-
-/// An entry of a wave's scalar storage: the 128 operand codes, then some of our own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Slot(pub u8);
-
-impl Slot {
-    pub const VCC: Self = Self(ScalarReg::VCC.0);
-    pub const M0: Self = Self(ScalarReg::M0.0);
-    pub const EXEC: Self = Self(ScalarReg::EXEC.0);
-    /// TBA and TMA, before gfx9.
-    pub const TRAP_BASE: Self = Self(108);
-    pub const TRAP_MEMORY: Self = Self(110);
-    /// A pair that stays zero, for constants.
-    pub const ZERO: Self = Self(128);
-    /// Three pairs, for sources that are worked out just before their instruction.
-    pub const STAGED: Self = Self(130);
-    /// EXEC, while DPP narrows it.
-    pub const SAVED_EXEC: Self = Self(136);
-    /// Sixteen entries that take the writes that hardware ignores.
-    pub const SINK: Self = Self(138);
-    /// Three pairs, for scalar sources after their modifiers.
-    pub const MODIFIED: Self = Self(154);
-
-    #[inline(always)]
-    pub fn plus(self, offset: usize) -> Self {
-        Self(self.0 + offset as u8)
-    }
-}
-
-/// How many vector registers a wave has, and where its AGPRs are.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct RegisterLayout {
-    pub vgprs: u16,
-    pub first_agpr: u16,
-    pub total: u16,
-}
-
-impl RegisterLayout {
-    const TEMPORARIES: u16 = 16;
-
-    /// What the wave takes of its SIMD's file. gfx908's AGPRs are in a second file.
-    pub fn allocation(self, target: Target) -> u32 {
-        u32::from(if target.has(Feature::UnifiedRegisters) { self.total } else { self.vgprs })
-    }
-
-    /// The first row of a tuple, if the wave has all of it.
-    #[inline]
-    pub fn find(self, register: VectorReg, dwords: usize) -> Option<Reg> {
-        let (first, end) = match register {
-            VectorReg::Vgpr(number) => (u16::from(number), self.vgprs),
-            VectorReg::Agpr(number) => (self.first_agpr + u16::from(number), self.total),
-        };
-        (usize::from(first) + dwords <= usize::from(end)).then_some(Reg(first))
-    }
-
-    /// A row for values that pass between the operations of one instruction.
-    pub fn temporary(self, number: u16) -> Reg {
-        debug_assert!(number < Self::TEMPORARIES);
-        Reg(self.total + number)
-    }
-}
-
-/// The MODE register.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) struct Mode(pub u32);
-
-impl Mode {
-    pub const LOD_CLAMPED: u32 = 1 << 10;
-    pub const DEBUG: u32 = 1 << 11;
-    pub const EXCEPTIONS_SHIFT: u32 = 12;
-    pub const FP16_OVERFLOW: u32 = 1 << 23;
-    pub const GPR_INDEXING: u32 = 1 << 27;
-    pub const VSKIP: u32 = 1 << 28;
-    pub const STACK_SHIFT: u32 = 29;
-
-    /// The bits that exist on a target.
-    pub fn writable(target: Target) -> u32 {
-        let everywhere = 0x7_ffff | Self::VSKIP | 7 << Self::STACK_SHIFT;
-        let more_exceptions = 3 << 19;
-        everywhere
-            | match target.generation() {
-                Generation::Gfx6 => 0,
-                Generation::Gfx7 => more_exceptions,
-                Generation::Gfx8 => more_exceptions | Self::GPR_INDEXING,
-                Generation::Gfx9 => {
-                    more_exceptions | Self::GPR_INDEXING | (0xf * Self::FP16_OVERFLOW)
-                }
-            }
-    }
-
-    pub fn has(self, bit: u32) -> bool {
-        self.0 & bit != 0
-    }
-
-    pub fn set(&mut self, bit: u32, on: bool) {
-        self.0 = if on { self.0 | bit } else { self.0 & !bit };
-    }
-
-    /// The exceptions that trap, as bits of TRAPSTS.
-    pub fn enabled_exceptions(self) -> u32 {
-        self.0 >> Self::EXCEPTIONS_SHIFT & 0x1ff
-    }
-
-    pub fn float(self) -> FloatMode {
-        let overflow = if self.has(Self::FP16_OVERFLOW) { FloatMode::FP16_OVERFLOW } else { 0 };
-        FloatMode(self.0 as u16 & 0x3ff | overflow)
-    }
-}
 
 /// Which wave of a launch this is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
