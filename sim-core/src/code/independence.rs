@@ -35,12 +35,12 @@ impl Code {
             reachable(dispatch.target, memory, &[entry]).take(MOST_INSTRUCTIONS).collect();
         code.sort_unstable_by_key(|reached| reached.pc);
         let may_install_handler = dispatch.target.generation() == Generation::Gfx6;
-        let is_independent = code.len() < MOST_INSTRUCTIONS
-            && !code.iter().any(|reached| reached.jumps() || can_tell_time(&reached.instruction))
-            && !short_loops(&code).any(|body| may_spin(body, &self.writes(body, flavour, memory)))
-            && !(may_install_handler
-                && self.writes(&code, flavour, memory).iter().any(|write| overlap(write.to, TBA)));
-        *self.independent.entry(key).or_insert(is_independent)
+        let depends = code.len() == MOST_INSTRUCTIONS
+            || code.iter().any(|reached| reached.jumps() || can_tell_time(&reached.instruction))
+            || short_loops(&code).any(|body| may_spin(body, &self.writes(body, flavour, memory)))
+            || may_install_handler
+                && self.writes(&code, flavour, memory).iter().any(|write| overlap(write.to, TBA));
+        *self.independent.entry(key).or_insert(!depends)
     }
 
     fn writes(
