@@ -125,6 +125,19 @@ pub(crate) trait Level {
         u64::from(halves[0]) | u64::from(halves[1]) << 32
     }
 
+    /// Adds `factor` times `values` to `sums`, with one rounding. It is for loops that the compiler
+    /// would vectorise the wrong way round.
+    #[inline(always)]
+    fn multiply_add(factor: f32, values: [f32; 16], sums: [f32; 16]) -> [f32; 16] {
+        std::array::from_fn(|lane| factor.mul_add(values[lane], sums[lane]))
+    }
+
+    /// Puts `nan` in the place of every NaN.
+    #[inline(always)]
+    fn replace_nans(values: [f32; 16], nan: f32) -> [f32; 16] {
+        values.map(|value| if value.is_nan() { nan } else { value })
+    }
+
     /// Copies the lanes whose bits are set.
     #[inline(always)]
     fn merge(to: &mut AlignedLanes, from: &Lanes, mask: u64) {
@@ -169,6 +182,8 @@ pub(super) mod x86 {
     use std::arch::x86_64::*;
     use std::mem::transmute;
 
+    use bytemuck::must_cast;
+
     use super::{AlignedLanes, Lanes, Level, Vectors};
 
     /// For each group of eight lanes in a half of a mask, the shifts that make their bits signs.
@@ -178,7 +193,7 @@ pub(super) mod x86 {
             shifts[lane] = 31 - lane as u32;
             lane += 1;
         }
-        bytemuck::must_cast(shifts)
+        must_cast(shifts)
     };
 
     /// A group's bits of a mask, as the signs of its lanes.
@@ -244,8 +259,34 @@ pub(super) mod x86 {
         }
 
         #[inline(always)]
+        fn multiply_add(factor: f32, values: [f32; 16], sums: [f32; 16]) -> [f32; 16] {
+            let (values, sums): ([__m256; 2], [__m256; 2]) = (must_cast(values), must_cast(sums));
+            // SAFETY: the level has FMA.
+            must_cast(unsafe {
+                let factor = _mm256_set1_ps(factor);
+                [
+                    _mm256_fmadd_ps(factor, values[0], sums[0]),
+                    _mm256_fmadd_ps(factor, values[1], sums[1]),
+                ]
+            })
+        }
+
+        #[inline(always)]
+        fn replace_nans(values: [f32; 16], nan: f32) -> [f32; 16] {
+            let mut halves: [__m256; 2] = must_cast(values);
+            for half in &mut halves {
+                // SAFETY: the host has AVX2.
+                *half = unsafe {
+                    let are_nans = _mm256_cmp_ps::<_CMP_UNORD_Q>(*half, *half);
+                    _mm256_blendv_ps(*half, _mm256_set1_ps(nan), are_nans)
+                };
+            }
+            must_cast(halves)
+        }
+
+        #[inline(always)]
         fn merge(to: &mut AlignedLanes, from: &Lanes, mask: u64) {
-            // SAFETY: as above, and the row is aligned.
+            // SAFETY: the host has AVX2, the arrays are of one size, and the row is aligned.
             unsafe {
                 let to = (&raw mut *to).cast::<__m256>();
                 for (group, new) in transmute::<Lanes, [__m256; 8]>(*from).into_iter().enumerate() {
@@ -301,6 +342,33 @@ pub(super) mod x86 {
                     mask |= u64::from(_mm512_movepi32_mask(part)) << (16 * quarter);
                 }
                 mask
+            }
+        }
+
+        #[inline(always)]
+        fn multiply_add(factor: f32, values: [f32; 16], sums: [f32; 16]) -> [f32; 16] {
+            // SAFETY: the host has AVX-512, and the arrays are plain floats of a vector's size.
+            unsafe {
+                let [values, sums] = transmute::<[[f32; 16]; 2], [__m512; 2]>([values, sums]);
+                transmute::<__m512, [f32; 16]>(_mm512_fmadd_ps(
+                    _mm512_set1_ps(factor),
+                    values,
+                    sums,
+                ))
+            }
+        }
+
+        #[inline(always)]
+        fn replace_nans(values: [f32; 16], nan: f32) -> [f32; 16] {
+            // SAFETY: as above.
+            unsafe {
+                let values = transmute::<[f32; 16], __m512>(values);
+                let are_nans = _mm512_cmp_ps_mask::<_CMP_UNORD_Q>(values, values);
+                transmute::<__m512, [f32; 16]>(_mm512_mask_mov_ps(
+                    values,
+                    are_nans,
+                    _mm512_set1_ps(nan),
+                ))
             }
         }
     }

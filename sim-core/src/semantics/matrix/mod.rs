@@ -57,13 +57,16 @@ pub(super) fn lower(instruction: &Matrix, to: &mut Lowering) -> Lowered {
     if is_double && is_cdna3 && to.float_mode().has(FloatMode::FLAGS) {
         to.on_wave(move |wave| wave.raise(exceptions::of_doubles(&product, wave)));
     }
-    let is_plain = to.simd != Simd::Plain && plain_singles::suits(&product);
-    let handler = match shape.m {
-        _ if is_double => Handler::at::<Double, 0>(to.simd),
-        16 if is_plain => Handler::at::<PlainSingle<16, 4>, 0>(to.simd),
-        32 if is_plain => Handler::at::<PlainSingle<32, 2>, 0>(to.simd),
-        _ => Handler::at::<Single, 0>(to.simd),
+    let plain = match shape.m {
+        _ if !plain_singles::suits(&product) || to.simd == Simd::Plain => None,
+        16 => Handler::specialised::<PlainSingle<16, 4>, 0>(to.simd),
+        32 => Handler::specialised::<PlainSingle<32, 2>, 0>(to.simd),
+        _ => None,
     };
+    let handler = plain.unwrap_or_else(|| match is_double {
+        true => Handler::at::<Double, 0>(to.simd),
+        false => Handler::at::<Single, 0>(to.simd),
+    });
     to.push(Op::new(handler, product, to.step()));
     Ok(())
 }

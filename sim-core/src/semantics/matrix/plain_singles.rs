@@ -37,10 +37,10 @@ impl<const SIDE: usize, const K: usize> Action for PlainSingle<SIDE, K> {
             sums.as_chunks_mut::<4>().0.iter_mut().enumerate().take(SIDE * SIDE / LANES / 4)
         {
             // Each part apart, so that every index but the band's is a constant.
-            Self::add_part::<0>(&a, &b, band, items);
-            Self::add_part::<1>(&a, &b, band, items);
-            Self::add_part::<2>(&a, &b, band, items);
-            Self::add_part::<3>(&a, &b, band, items);
+            Self::add_part::<L, 0>(&a, &b, band, items);
+            Self::add_part::<L, 1>(&a, &b, band, items);
+            Self::add_part::<L, 2>(&a, &b, band, items);
+            Self::add_part::<L, 3>(&a, &b, band, items);
         }
         Flow::Next
     }
@@ -48,7 +48,7 @@ impl<const SIDE: usize, const K: usize> Action for PlainSingle<SIDE, K> {
 
 impl<const SIDE: usize, const K: usize> PlainSingle<SIDE, K> {
     #[inline(always)]
-    fn add_part<const PART: usize>(
+    fn add_part<L: Level, const PART: usize>(
         a: &Item<f32>,
         b: &[[f32; WIDTH]; LANES / WIDTH],
         band: usize,
@@ -58,16 +58,10 @@ impl<const SIDE: usize, const K: usize> PlainSingle<SIDE, K> {
         for (height, item) in items.iter_mut().enumerate() {
             let mut sums = item[PART];
             for k in 0..K {
-                let (a, b) =
-                    (a[k * SIDE + top + height], &b[(k * SIDE + WIDTH * PART % SIDE) / WIDTH]);
-                for column in 0..WIDTH {
-                    sums[column] = a.fused(b[column], sums[column]);
-                }
+                let values = b[(k * SIDE + WIDTH * PART % SIDE) / WIDTH];
+                sums = L::multiply_add(a[k * SIDE + top + height], values, sums);
             }
-            for sum in &mut sums {
-                *sum = if sum.is_nan() { f32::DEFAULT_NAN } else { *sum };
-            }
-            item[PART] = sums;
+            item[PART] = L::replace_nans(sums, f32::DEFAULT_NAN);
         }
     }
 }
