@@ -1,5 +1,6 @@
 //! The host threads that run one launch in the functional engine.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
@@ -19,6 +20,8 @@ pub(super) struct Team {
     limit: Option<u64>,
     state: Mutex<State>,
     helper_left: Condvar,
+    /// A count of the helpers that can be watched without the lock.
+    at_work: AtomicUsize,
 }
 
 #[derive(Default)]
@@ -45,11 +48,13 @@ impl Team {
             limit,
             state: Mutex::default(),
             helper_left: Condvar::new(),
+            at_work: AtomicUsize::new(0),
         }
     }
 
     /// What the thread that launched does when it has no more work: it waits a while for the rest.
     pub fn wait(&self, timeout: Duration) -> Stop {
+        pool::happens_soon(|| self.at_work.load(Relaxed) == 0);
         let waited =
             self.helper_left.wait_timeout_while(lock(&self.state), timeout, |s| s.helpers > 0);
         let mut state = waited.unwrap_or_else(PoisonError::into_inner).0;
@@ -82,6 +87,8 @@ impl Drop for Membership<'_> {
         let mut state = lock(&self.0.state);
         state.helpers -= 1;
         state.panicked |= thread::panicking();
+        drop(state);
+        self.0.at_work.fetch_sub(1, Relaxed);
         self.0.helper_left.notify_all();
     }
 }
@@ -94,6 +101,7 @@ impl pool::Shared for Team {
                 return;
             }
             state.helpers += 1;
+            self.at_work.fetch_add(1, Relaxed);
             Membership(self)
         };
         let spare = lock(&self.spare_workers).pop();
