@@ -17,6 +17,9 @@ use gcnsim_tests::tools::{Tool, run, try_run, workspace_root};
 const TOOLS: [Tool; 2] =
     [Tool { name: "ctest", package: "cmake" }, Tool { name: "jq", package: "jq" }];
 
+/// The docs use it only to install packages. Root may have none, and nobody is there to say yes.
+const SUDO: &str = r#"sudo() { if ((EUID)); then command sudo "$@" --yes; else "$@" --yes; fi; }"#;
+
 struct Page {
     name: String,
     commands: Vec<String>,
@@ -112,7 +115,7 @@ fn shell(folder: &Path, script: &str) -> Command {
 }
 
 fn run_page(page: &Page, stand_ins: &Path, long_test: Option<&str>) -> Result<(), String> {
-    let mut script = format!("cp -a '{}/.' . || exit\n", stand_ins.display());
+    let mut script = format!("{SUDO}\ncp -a '{}/.' . || exit\n", stand_ins.display());
     for command in &page.commands {
         let before =
             PREPARATIONS.iter().filter(|it| it.0 == page.name && command.starts_with(it.1));
