@@ -23,7 +23,7 @@ impl Rig {
         let words = gcnsim_isa::asm::assemble(text, Some(Target::Gfx900)).unwrap().code;
         let gpu = Gpu::from_toml("version = 1\nbase = 'gfx900'\ncompute_units = 4").unwrap();
         let space = Arc::new(AddressSpace::new());
-        space.map(CODE, Backing::zeroed(1 << 16).unwrap(), Permission::ReadOnly).unwrap();
+        space.map(CODE, Backing::zeroed(1 << 16).unwrap(), Permission::ReadWrite).unwrap();
         space
             .map(DATA, Backing::zeroed(DATA_BYTES as u64).unwrap(), Permission::ReadWrite)
             .unwrap();

@@ -27,6 +27,8 @@ use crate::{Dispatch, FaultKind, Gpu, Registers, Simd, semantics};
 const RUN_LENGTH: usize = 512;
 /// Beyond this many instructions, about 25 MB, the cache starts afresh.
 const CAPACITY: usize = 1 << 16;
+/// No kernel that [runs ahead](Code::is_independent) has so many, unless it writes over its code.
+const PINNED_CAPACITY: usize = 3 * CAPACITY;
 const UNKNOWN: u32 = u32::MAX;
 
 /// Everything besides its words that decides how an instruction is lowered. When a wave changes
@@ -109,6 +111,8 @@ pub(crate) struct Code {
     independent: FxHashMap<(u64, Flavour), bool>,
     /// What the current launch contributes to every flavour.
     launch_flavour: Flavour,
+    /// Nothing drops it for now, so it must not grow without bound.
+    pub is_pinned: bool,
     code_version: u64,
     generation: u32,
 }
@@ -133,6 +137,7 @@ impl Code {
             flag_readers: FxHashMap::default(),
             independent: FxHashMap::default(),
             launch_flavour: Flavour::default(),
+            is_pinned: false,
             code_version: 0,
             generation: 1,
         }
@@ -240,6 +245,12 @@ impl Code {
     fn decode_run(&mut self, mut pc: u64, flavour: Flavour, memory: &mut MemoryView) -> u32 {
         let first = self.steps.len();
         let mut fetched = fetch(self.gpu.target, memory, pc);
+        if let (true, PINNED_CAPACITY.., Ok(Fetched { word, .. })) =
+            (self.is_pinned, first, &fetched)
+        {
+            let reason = "the kernel has written over its code, and has no s_icache_inv".into();
+            fetched = Err(FaultKind::IllegalInstruction { word: *word, reason });
+        }
         loop {
             let number = self.steps.len() as u32;
             self.index.insert((pc, flavour), number);

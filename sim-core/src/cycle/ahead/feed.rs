@@ -14,6 +14,7 @@ use crate::{Dispatch, Worker};
 
 /// About how many waves are ordered before the GPU has room for them.
 const WAVES_AHEAD: u32 = 2048;
+/// That lead grows by a group after so many takes.
 const TAKES_PER_GROUP_AHEAD: usize = 3;
 /// A wave's [share](Order::share) of a take. The groups that start first begin with short takes,
 /// as the engine has nothing to do until it has them all.
@@ -34,8 +35,8 @@ pub(crate) struct Feed {
     all_waves: u64,
     /// How many groups the GPU starts with.
     first_groups: u64,
-    /// How many groups are ordered and not started for each die. It grows to `most_ahead` as takes are used, so that
-    /// the orders for groups that are yet to start do not hold up the others.
+    /// How many groups are ordered and not started for each die. It grows slowly to `most_ahead`,
+    /// so that their orders do not hold up those of the groups that have started.
     ahead: usize,
     most_ahead: usize,
     takes_used: usize,

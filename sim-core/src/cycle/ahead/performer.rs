@@ -58,7 +58,8 @@ pub(super) struct Performer {
 
 impl Performer {
     /// The worker must be prepared for the launch.
-    pub fn new(launch: Launch, worker: Worker) -> Self {
+    pub fn new(launch: Launch, mut worker: Worker) -> Self {
+        worker.code.is_pinned = true;
         Self {
             tapes: vec![Default::default(); launch.dispatch.waves_per_group() as usize],
             launch,
@@ -78,6 +79,7 @@ impl Performer {
         let mut copy = Self { first_step, announced: 0, ..self.clone() };
         copy.paused.iter_mut().flatten().for_each(|(group, _)| group.leave_worker());
         copy.worker.prepare(&copy.launch);
+        copy.worker.code.is_pinned = true;
         copy
     }
 
@@ -153,6 +155,7 @@ impl Performer {
     pub fn retire(self) -> Worker {
         let Self { launch, mut worker, spare, .. } = self;
         spare.into_iter().for_each(|group| group.retire(&launch));
+        worker.code.is_pinned = false;
         worker.rest();
         worker
     }

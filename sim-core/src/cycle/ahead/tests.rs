@@ -128,6 +128,16 @@ fn a_launch_that_is_cut_short_stands_where_its_time_has_come_to() {
 }
 
 #[test]
+fn code_that_a_kernel_has_written_does_not_grow_without_bound() {
+    // The store puts `s_setpc_b64 s[0:1]` in the place of the `s_nop`, 28 bytes on.
+    let body = "s_or_b32 s4, s2, s3\ns_cbranch_scc1 end\ns_getpc_b64 s[4:5]
+        v_mov_b32 v3, 0xbe801d00\nv_mov_b32 v4, 0\nglobal_store_dword v4, v3, s[4:5] offset:28
+        s_branch later\nend:\ns_endpgm\nlater:\ns_nop 0";
+    let Stop::Fault(fault) = run(body, Way::Alone, u64::MAX).0.stop else { panic!("it has ended") };
+    assert!(fault.kind.to_string().contains("written over its code"), "{fault:?}");
+}
+
+#[test]
 fn a_helper_changes_nothing_even_in_a_race() {
     let race = repeated(
         "40",
