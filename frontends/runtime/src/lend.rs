@@ -16,12 +16,8 @@ impl Device {
     /// The bytes must stay valid until the buffer is dropped and the launches that began before
     /// then have ended. They must be writable if anything writes to the buffer.
     pub unsafe fn lend(&self, start: NonNull<u8>, bytes: u64) -> Result<Buffer> {
-        // SAFETY: the caller promises it, and dropping the buffer unmaps the bytes.
-        self.0.heap.adopt(
-            unsafe { Backing::lent(start, bytes as usize) },
-            bytes,
-            Permission::ReadWrite,
-        )
+        // SAFETY: the caller promises it.
+        unsafe { self.map_lent(start, bytes, false, Permission::ReadWrite) }
     }
 
     /// The same at the host's own address, so no two such loans may overlap. Not on gfx6.
@@ -29,13 +25,8 @@ impl Device {
     /// # Safety
     /// As for [`lend`](Self::lend).
     pub unsafe fn lend_in_place(&self, start: NonNull<u8>, bytes: u64) -> Result<Buffer> {
-        self.check_shares_addresses(bytes)?;
         // SAFETY: as above.
-        self.0.heap.adopt_in_place(
-            unsafe { Backing::lent(start, bytes as usize) },
-            bytes,
-            Permission::ReadWrite,
-        )
+        unsafe { self.map_lent(start, bytes, true, Permission::ReadWrite) }
     }
 
     /// [`lend`](Self::lend), or `in_place` [`lend_in_place`](Self::lend_in_place), for memory that
@@ -52,7 +43,20 @@ impl Device {
         let first = start.addr().get() as u64;
         let is_read_only = host_pages::has_read_only(first..first.saturating_add(bytes));
         let permission = if is_read_only { Permission::ReadOnly } else { Permission::ReadWrite };
-        // SAFETY: as above.
+        // SAFETY: as above, and what is read-only is mapped so.
+        unsafe { self.map_lent(start, bytes, in_place, permission) }
+    }
+
+    /// # Safety
+    /// As for [`lend`](Self::lend), but read-only bytes need not be writable.
+    unsafe fn map_lent(
+        &self,
+        start: NonNull<u8>,
+        bytes: u64,
+        in_place: bool,
+        permission: Permission,
+    ) -> Result<Buffer> {
+        // SAFETY: the caller promises it, and dropping the buffer unmaps the bytes.
         let backing = unsafe { Backing::lent(start, bytes as usize) };
         if !in_place {
             return self.0.heap.adopt(backing, bytes, permission);

@@ -126,7 +126,7 @@ impl ComputeUnit {
             self.lodgers.iter_mut().filter_map(|place| place.take_if(is_own)).collect();
         for (simd, slots) in evicted.iter().flat_map(|lodger| lodger.slots.into_iter().enumerate())
         {
-            self.simds[simd].release(slots);
+            self.simds[simd].taken &= !slots;
             lanes_of(slots.into()).for_each(|slot| self.agenda.cancel(simd, slot));
         }
         evicted.into_iter().map(|lodger| lodger.crew).collect()
@@ -148,7 +148,7 @@ impl ComputeUnit {
         let on_unit = placement(gpu, dispatch, self.number, place as u32);
         for start in starts {
             let in_turn = (0..self.simds.len()).map(|ahead| (self.next_simd + ahead) % 4);
-            let simd = in_turn.min_by_key(|&simd| self.simds[simd].waves).unwrap_or(0);
+            let simd = in_turn.min_by_key(|&simd| self.simds[simd].waves()).unwrap_or(0);
             self.next_simd = simd + 1;
             let slot = self.simds[simd].admit(place as u8, running as u8, turn(simd, start));
             if let Crew::Live(group) = &mut crew {
@@ -227,7 +227,7 @@ impl ComputeUnit {
                 Ok(Outcome::Settles(activity, cycle)) => {
                     self.agenda.cancel(simd, slot);
                     if activity == Activity::Ended {
-                        self.simds[simd].release(1 << slot);
+                        self.simds[simd].taken &= !(1 << slot);
                         lodger.slots[simd] &= !(1 << slot);
                     }
                     if let Some(ended_at) = self.settle(place, cycle) {
@@ -247,7 +247,7 @@ impl ComputeUnit {
     /// The other units have pushed this one out of the host's caches. If it is likely to run many of
     /// its waves, brings in the heads of them all. Gives the waves whose registers are worth a prefetch.
     fn prefetch_waves(&mut self, caches: &Hierarchy) -> u64 {
-        let waves: u32 = self.simds.iter().map(|simd| u32::from(simd.waves)).sum();
+        let waves: u32 = self.simds.iter().map(Simd::waves).sum();
         let bursts = std::mem::take(&mut self.bursts);
         if 4 * bursts < waves.max(8) {
             return 0;

@@ -17,7 +17,6 @@ pub(super) struct Simd {
     pub queues: Queues,
     /// The slots that hold a wave.
     pub taken: u16,
-    pub waves: u8,
     pub residents: Vec<Resident>,
 }
 
@@ -26,7 +25,6 @@ impl Simd {
     pub fn admit(&mut self, group: u8, wave: u8, ready_at: u64) -> usize {
         let slot = self.taken.trailing_ones() as usize % SLOTS;
         self.taken |= 1 << slot;
-        self.waves += 1;
         if slot == self.residents.len() {
             self.residents.push(Resident::default());
         }
@@ -34,10 +32,8 @@ impl Simd {
         slot
     }
 
-    #[inline(always)]
-    pub fn release(&mut self, slots: u16) {
-        self.taken &= !slots;
-        self.waves -= slots.count_ones() as u8;
+    pub fn waves(&self) -> u32 {
+        self.taken.count_ones()
     }
 }
 

@@ -10,7 +10,7 @@ mod start;
 mod state;
 
 use gcnsim_isa::{Feature, Generation, Target};
-use gcnsim_memory::{LANES, MemoryFault};
+use gcnsim_memory::MemoryFault;
 pub use grant::Grant;
 pub use occupancy::Occupancy;
 pub(crate) use occupancy::{Resources, SIMDS};
@@ -119,8 +119,7 @@ impl Dispatch {
     /// How many waves there are.
     pub fn waves(&self) -> u64 {
         let last = self.group_counts.map(|count| count - 1);
-        let items: u32 = (0..3).map(|axis| self.extent(axis, last[axis])).product();
-        self.waves_before(last) + u64::from(items.div_ceil(LANES as u32))
+        self.waves_before(last) + u64::from(self.waves_in(last))
     }
 
     /// The grid and a full workgroup, in work-items.

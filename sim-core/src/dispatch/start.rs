@@ -37,11 +37,11 @@ impl Dispatch {
     #[inline(always)]
     pub(crate) fn start_waves(&self, waves: &mut [Wave], number: u64, group_slot: u32, clock: u64) {
         let group = self.group_id(number);
-        let size = std::array::from_fn(|axis| self.extent(axis, group[axis]));
+        let size = self.group_size(group);
         let items: u32 = size.iter().product();
         let count = items.div_ceil(LANES as u32);
         let (first_order, mode) = (self.waves_before(group), self.mode());
-        let group = std::array::from_fn(|axis| self.first_group[axis] + group[axis]);
+        let group = self.visible_id(group);
         let control = Control {
             activity: Activity::Ready,
             pc: self.entry,
@@ -84,9 +84,22 @@ impl Dispatch {
     /// The id of the workgroup with this number, and how many waves it has.
     pub(crate) fn id_and_waves(&self, number: u64) -> ([u32; 3], u32) {
         let group = self.group_id(number);
-        let items: u32 = (0..3).map(|axis| self.extent(axis, group[axis])).product();
-        let id = std::array::from_fn(|axis| self.first_group[axis] + group[axis]);
-        (id, items.div_ceil(LANES as u32))
+        (self.visible_id(group), self.waves_in(group))
+    }
+
+    /// The id that a group's waves see.
+    #[inline(always)]
+    fn visible_id(&self, group: [u32; 3]) -> [u32; 3] {
+        std::array::from_fn(|axis| self.first_group[axis] + group[axis])
+    }
+
+    #[inline(always)]
+    fn group_size(&self, group: [u32; 3]) -> [u32; 3] {
+        std::array::from_fn(|axis| self.extent(axis, group[axis]))
+    }
+
+    pub(super) fn waves_in(&self, group: [u32; 3]) -> u32 {
+        self.group_size(group).iter().product::<u32>().div_ceil(LANES as u32)
     }
 
     fn group_id(&self, number: u64) -> [u32; 3] {

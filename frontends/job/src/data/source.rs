@@ -158,10 +158,12 @@ fn is_named_as_text(path: &Path) -> bool {
 
 /// A `.bin` file is taken at its word.
 fn has_numbers_in_text(path: &Path) -> Result<bool> {
+    if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("bin")) {
+        return Ok(false);
+    }
     let mut start = Vec::new();
     File::open(path)?.take(4096).read_to_end(&mut start)?;
-    Ok(!path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("bin"))
-        && start.iter().all(|byte| b"0123456789+-.eE,; \t\r\n".contains(byte))
+    Ok(start.iter().all(|byte| b"0123456789+-.eE,; \t\r\n".contains(byte))
         && start.iter().any(u8::is_ascii_digit)
         && start.iter().any(u8::is_ascii_whitespace))
 }

@@ -20,15 +20,14 @@ pub(super) struct Team {
     limit: Option<u64>,
     state: Mutex<State>,
     helper_left: Condvar,
-    /// A count of the helpers that can be watched without the lock.
-    at_work: AtomicUsize,
+    /// Changed only under the lock of `state`, but can be watched without it.
+    helpers: AtomicUsize,
 }
 
 #[derive(Default)]
 struct State {
     /// No helper may join or go on.
     dismissed: bool,
-    helpers: usize,
     fault: Option<Box<Fault>>,
     panicked: bool,
 }
@@ -48,21 +47,25 @@ impl Team {
             limit,
             state: Mutex::default(),
             helper_left: Condvar::new(),
-            at_work: AtomicUsize::new(0),
+            helpers: AtomicUsize::new(0),
         }
     }
 
     /// What the thread that launched does when it has no more work: it waits a while for the rest.
     pub fn wait(&self, timeout: Duration) -> Stop {
-        pool::happens_soon(|| self.at_work.load(Relaxed) == 0);
+        pool::happens_soon(|| !self.has_helpers());
         let waited =
-            self.helper_left.wait_timeout_while(lock(&self.state), timeout, |s| s.helpers > 0);
+            self.helper_left.wait_timeout_while(lock(&self.state), timeout, |_| self.has_helpers());
         let mut state = waited.unwrap_or_else(PoisonError::into_inner).0;
-        if state.helpers > 0 {
+        if self.has_helpers() {
             return Stop::BudgetSpent;
         }
         state.dismissed = true;
         Stop::Done
+    }
+
+    fn has_helpers(&self) -> bool {
+        self.helpers.load(Relaxed) > 0
     }
 
     pub fn take_fault(&self) -> Option<Box<Fault>> {
@@ -75,7 +78,7 @@ impl Team {
     pub fn dismiss(&self) {
         let mut state = lock(&self.state);
         state.dismissed = true;
-        drop(self.helper_left.wait_while(state, |state| state.helpers > 0));
+        drop(self.helper_left.wait_while(state, |_| self.has_helpers()));
     }
 }
 
@@ -85,10 +88,9 @@ struct Membership<'a>(&'a Team);
 impl Drop for Membership<'_> {
     fn drop(&mut self) {
         let mut state = lock(&self.0.state);
-        state.helpers -= 1;
         state.panicked |= thread::panicking();
+        self.0.helpers.fetch_sub(1, Relaxed);
         drop(state);
-        self.0.at_work.fetch_sub(1, Relaxed);
         self.0.helper_left.notify_all();
     }
 }
@@ -96,12 +98,11 @@ impl Drop for Membership<'_> {
 impl pool::Shared for Team {
     fn help(&self) {
         let _membership = {
-            let mut state = lock(&self.state);
+            let state = lock(&self.state);
             if state.dismissed {
                 return;
             }
-            state.helpers += 1;
-            self.at_work.fetch_add(1, Relaxed);
+            self.helpers.fetch_add(1, Relaxed);
             Membership(self)
         };
         let spare = lock(&self.spare_workers).pop();

@@ -27,8 +27,9 @@ struct Entrant {
     ticket: u64,
     /// It has an observer, which is to see no other launch.
     is_alone: bool,
-    /// It may use a second thread, and this keeps its offer of one open.
+    /// It may use a second thread.
     has_threads: bool,
+    /// Keeps its offer to that thread open.
     helper: Option<Arc<CycleHelper>>,
     /// The command that launched it.
     command: Option<u64>,

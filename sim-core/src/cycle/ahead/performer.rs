@@ -29,7 +29,7 @@ pub(super) struct Order {
 }
 
 /// What an [`Order`] has come to.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(super) struct Take {
     pub reel: usize,
     pub share: usize,

@@ -88,12 +88,12 @@ impl Reel {
     /// Finds a wave's next span that is not empty.
     #[inline(never)]
     fn wind(&mut self, wave: usize, feed: &mut Feed) {
-        loop {
+        while self.tapes[wave].span.length == 0 {
             let tape = &mut self.tapes[wave];
-            match tape.played < tape.words.len() {
-                _ if tape.span.length > 0 => return,
-                true => tape.next_span(),
-                false => feed.refill(self),
+            if tape.played < tape.words.len() {
+                tape.next_span();
+            } else {
+                feed.refill(self);
             }
         }
     }

@@ -140,7 +140,7 @@ impl Studio {
         lock(&self.stage.0).take().map(|stage| stage.performer.retire())
     }
 
-    pub fn close(&self) {
+    fn close(&self) {
         let mut post = lock(&self.post.0);
         post.is_closed = true;
         self.orders_posted.0.fetch_add(1, Ordering::Relaxed);
