@@ -8,6 +8,7 @@ pub mod deletions;
 pub mod faulty;
 pub mod instructions;
 pub mod llvm;
+pub mod own_memory;
 pub mod product;
 pub mod random;
 pub mod random_programs;

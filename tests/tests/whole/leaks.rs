@@ -2,11 +2,12 @@
 
 use std::process::Command;
 use std::sync::Barrier;
-use std::{env, fs, thread};
+use std::{env, thread};
 
 use gcnsim_client::{hip, opencl};
 use gcnsim_runtime::toolchain::{BuildOptions, Language, Source, Toolchain};
 use gcnsim_runtime::{Device, Options, Target};
+use gcnsim_tests::own_memory::resident_kib;
 use gcnsim_tests::product::FOLDER;
 use gcnsim_tests::tools::{run, workspace_root};
 
@@ -18,12 +19,6 @@ const EARLY: u32 = 40_000;
 const MOST_GROWTH_KIB: i64 = 1024;
 /// Has the folder of the libraries, in the process that measures.
 const CHILD: &str = "LEAK_TEST_LIBRARIES";
-
-fn resident_kib() -> i64 {
-    let status = fs::read_to_string("/proc/self/status").unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
-    line.trim_end_matches("kB").trim().parse().unwrap()
-}
 
 /// Memory is the whole process's, so the test runs again in one of its own. There this gives the
 /// kernel, which stores its second argument in its first, and the libraries' folder.
@@ -56,7 +51,7 @@ fn assert_flat<F: FnMut(u32, usize) -> u32>(start: impl Fn() -> F + Sync) {
                 assert_eq!(launch(number, bytes), number);
             }
             barrier.wait();
-            let resident = resident_kib();
+            let resident = resident_kib().unwrap();
             barrier.wait();
             resident
         })

@@ -2,13 +2,10 @@
 #![allow(unsafe_code)]
 
 use std::ffi::c_int;
-use std::fs;
 use std::hint::black_box;
 
 use gcnsim_runtime::Simd;
 use libloading::Library;
-
-use crate::simulation::text;
 
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
@@ -51,17 +48,6 @@ pub fn stream(simd: Simd, rounds: u32, registers: &mut Registers) {
     }
     _ = simd;
     run(rounds, registers);
-}
-
-/// The most memory that the process has had since it began, or since [`forget_peak`].
-pub fn peak_bytes() -> Result<f64, String> {
-    let status = fs::read_to_string("/proc/self/status").map_err(text)?;
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
-    Ok(1024.0 * peak.unwrap_or_default().trim().parse::<f64>().map_err(text)?)
-}
-
-pub fn forget_peak() -> Result<(), String> {
-    fs::write("/proc/self/clear_refs", "5").map_err(text)
 }
 
 #[rustfmt::skip]

@@ -9,6 +9,7 @@ use gcnsim_runtime::toolchain::{BuildOptions, Language, Source, Toolchain};
 use gcnsim_runtime::{Device, Module};
 
 use super::report::{Bound, Limit};
+use crate::own_memory;
 use crate::random::Random;
 use crate::simulation::{Simulation, text};
 use crate::tools::{try_run, workspace_root};
@@ -92,12 +93,13 @@ impl Bench {
         let (words, mut copied) = (Vec::from_iter(0..count), vec![1; count as usize]);
         let [from, to] = [&words, &copied].map(|values| self.device.upload(values).map_err(text));
         let (from, to, kernel) = (from?, to?, self.module.kernel("copy").map_err(text)?);
-        host::forget_peak()?;
-        let before = host::peak_bytes()?;
+        own_memory::forget_peak()?;
+        let before = own_memory::peak_kib()?;
         let [tenth, ours] = [count / 10, count].map(|count| {
             self.best(|| kernel.launch([count, 1, 1], [256, 1, 1]).buffer(&from).buffer(&to).run())
         });
-        let added = (host::peak_bytes()? - before) / (2 * size_of_val(&words[..])) as f64;
+        let added = (1024 * (own_memory::peak_kib()? - before)) as f64
+            / (2 * size_of_val(&words[..])) as f64;
         let theirs = self.best_on_host(|| copied.copy_from_slice(&words))?;
         same(&to.to_vec::<u32>().map_err(text)?, &copied, "copy")?;
         let ours = ours?;

@@ -169,8 +169,6 @@ fn huge_grids_in_a_process_of_their_own() {
             module.kernel("test").unwrap().launch([u32::MAX, 65536, 256], [256, 1, 1]).run();
         engine.expect_stop(result, StopCause::InstructionLimit, &["of 281474976710656 workgroups"]);
     }
-    let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-    let kib: u32 = peak.trim().trim_end_matches(" kB").parse().unwrap();
+    let kib = gcnsim_tests::own_memory::peak_kib().unwrap();
     assert!(kib < 100 << 10, "the peak was {kib} KiB");
 }
